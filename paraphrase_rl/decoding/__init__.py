@@ -1,0 +1,1 @@
+"""Decoders. They take a step function, never a model."""

@@ -1,0 +1,84 @@
+"""Batched beam search."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from paraphrase_rl.decoding.sampling import Decoded, StepFn, block_repeats, previous_token
+from paraphrase_rl.objectives.likelihood import IMPOSSIBLE
+from paraphrase_rl.text.vocabulary import EOS, PAD
+
+
+class _Search(NamedTuple):
+    position: Array
+    state: Any
+    alive: Decoded
+    finished: Decoded
+    scores: Array  # [B, K], the finished sequences' length-normalised scores, best first.
+    done: Array  # [B]
+
+
+def _select(tree: Any, beams: Array) -> Any:
+    return jax.tree.map(lambda x: jax.vmap(lambda row, i: row[i])(x, beams), tree)
+
+
+def beam_search(
+    step: StepFn,
+    state: Any,
+    length: int,
+    block_ngram: int = 0,
+    length_power: float = 1.0,
+    sibling_penalty: float = 0.0,
+) -> Decoded:
+    """The K best sequences by log-probability / length ** length_power, best first.
+
+    The beam's width K is the second axis of `state`. A source is done once its K finished sequences
+    all outscore its best open one, whatever else is in the batch. Slots that no sequence fills have
+    an impossible log-probability. `sibling_penalty` charges the r-th best continuation of a beam r
+    times that amount when choosing, which spreads the search (Li, Monroe and Jurafsky, 2016).
+    """
+    batch, width = jax.tree.leaves(state)[0].shape[:2]
+
+    def advance(search: _Search) -> _Search:
+        position, alive = search.position, search.alive
+        log_probs, state = step(search.state, previous_token(alive.tokens, position))
+        log_probs = block_repeats(log_probs, alive.tokens, position, block_ngram)
+
+        # At most one continuation of a beam ends, so K + 1 of each leave K to go on with.
+        fanout = min(width + 1, log_probs.shape[-1])
+        best, words = jax.lax.top_k(log_probs.reshape(batch * width, -1), fanout)
+        totals = (alive.log_probs.reshape(-1, 1) + best).reshape(batch, -1)
+        words = words.reshape(batch, -1)
+        tokens = jnp.repeat(alive.tokens, fanout, 1).at[..., position].set(words)
+        candidates = Decoded(tokens, totals)
+
+        ends = (words == EOS) | (position == length - 1)
+        divisor = (position + 1.0) ** length_power
+        admitted = ends & (totals > IMPOSSIBLE / 2) & ~search.done[:, None]
+        pool = jax.tree.map(lambda *x: jnp.concatenate(x, 1), search.finished, candidates)
+        pool_scores = [search.scores, jnp.where(admitted, totals / divisor, IMPOSSIBLE)]
+        scores, kept = jax.lax.top_k(jnp.concatenate(pool_scores, 1), width)
+
+        open_totals = jnp.where(ends, IMPOSSIBLE, totals)
+        ranks = jnp.tile(jnp.arange(fanout), width)
+        _, chosen = jax.lax.top_k(open_totals - sibling_penalty * ranks, width)
+        alive = _select(Decoded(tokens, open_totals), chosen)
+        best_open = alive.log_probs.max(1)
+        done = search.done | (best_open / divisor < scores[:, -1]) | (best_open < IMPOSSIBLE / 2)
+        state = _select(state, chosen // fanout)
+        return _Search(position + 1, state, alive, _select(pool, kept), scores, done)
+
+    tokens = jnp.full((batch, width, length), PAD, jnp.int32)
+    nothing = jnp.full((batch, width), IMPOSSIBLE, jnp.float32)
+    first = _Search(
+        position=jnp.int32(0),
+        state=state,
+        alive=Decoded(tokens, nothing.at[:, 0].set(0.0)),
+        finished=Decoded(tokens, nothing),
+        scores=nothing,
+        done=jnp.zeros(batch, bool),
+    )
+    last = jax.lax.while_loop(lambda s: (s.position < length) & ~s.done.all(), advance, first)
+    return last.finished

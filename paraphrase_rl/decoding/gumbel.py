@@ -1,0 +1,34 @@
+"""The exploring sampler of Liu et al., section 2.3."""
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from paraphrase_rl.decoding.sampling import categorical
+from paraphrase_rl.objectives.likelihood import Mixture
+
+
+def gumbel_noise(key: Array, shape: tuple[int, ...]) -> Array:
+    """Eq. 5's eta = -log(-log u).
+
+    A Threefry draw for every word of the vocabulary would cost more than the decoder on a CPU. So
+    Threefry gives a number to each row and each column, and MurmurHash3's finaliser mixes the two.
+    """
+    row_key, column_key = jax.random.split(key)
+    bits = jax.random.bits(row_key, (*shape[:-1], 1)) + jax.random.bits(column_key, shape[-1:])
+    for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35)):
+        bits = (bits ^ (bits >> shift)) * jnp.uint32(factor)
+    uniform = ((bits >> 9).astype(jnp.int32).astype(jnp.float32) + 0.5) / 2**23
+    return -jnp.log(-jnp.log(uniform))
+
+
+def explore(key: Array, mixture: Mixture, temperature: float, noise: bool = True) -> Array:
+    """A word [B, ...] from eq. 4, with its vocabulary distribution reshaped by eq. 5."""
+    noise_key, gate_key, word_key, copy_key = jax.random.split(key, 4)
+    logits = mixture.logits
+    if noise:
+        logits += gumbel_noise(noise_key, logits.shape)
+    generated = categorical(word_key, logits / temperature)
+    position = jax.random.categorical(copy_key, mixture.log_attention)
+    copied = jnp.take_along_axis(mixture.copy_ids, position[..., None], -1)[..., 0]
+    return jnp.where(jax.random.bernoulli(gate_key, jax.nn.sigmoid(mixture.gate)), generated, copied)

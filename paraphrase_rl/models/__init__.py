@@ -1,0 +1,1 @@
+"""Flax Linen modules. Pure: no files, no flags, every PRNG key an argument."""

@@ -1,0 +1,1 @@
+"""Likelihood, rewards, REINFORCE and GradNorm. Pure."""

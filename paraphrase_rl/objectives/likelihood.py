@@ -1,0 +1,92 @@
+"""The pointer-generator's word distribution (eq. 4) and the cross-entropy loss (eq. 1)."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from paraphrase_rl.text.vocabulary import PAD
+
+IMPOSSIBLE = -1e9  # A log-probability that stands for zero; -inf would make gradients NaN.
+
+
+class Mixture(NamedTuple):
+    """p_gen softmax(logits) + (1 - p_gen) attention, at positions [B, ...]."""
+
+    logits: Array  # [B, ..., V]
+    log_attention: Array  # [B, ..., S]
+    gate: Array  # [B, ...], the logit of p_gen.
+    source: Array  # [B, S], with copy ids.
+
+    @property
+    def copy_ids(self) -> Array:
+        """The id that each attention weight copies, [B, ..., S]."""
+        source = jnp.expand_dims(self.source, tuple(range(1, self.gate.ndim)))
+        return jnp.broadcast_to(source, self.log_attention.shape)
+
+
+def _log_softmax_forward(logits: Array, ids: Array) -> tuple[Array, Any]:
+    total = jax.nn.logsumexp(logits, -1)
+    chosen = jnp.take_along_axis(logits, ids[..., None], -1, mode="clip")[..., 0]
+    return chosen - total, (logits, ids, total)
+
+
+def _log_softmax_backward(saved: Any, cotangent: Array) -> tuple[Array, None]:
+    # One fused pass over [..., V] in place of a scatter and a second normalisation.
+    logits, ids, total = saved
+    chosen = jnp.arange(logits.shape[-1]) == ids[..., None]
+    return cotangent[..., None] * (chosen - jnp.exp(logits - total[..., None])), None
+
+
+@jax.custom_vjp
+def log_softmax_at(logits: Array, ids: Array) -> Array:
+    """log softmax(logits [..., V]) at ids [...]."""
+    return _log_softmax_forward(logits, ids)[0]
+
+
+log_softmax_at.defvjp(_log_softmax_forward, _log_softmax_backward)
+
+
+def token_log_probs(mixture: Mixture, tokens: Array) -> Array:
+    """Eq. 4 at tokens [B, ...] alone, in log space; 0 at padding."""
+    size = mixture.logits.shape[-1]
+    generated = log_softmax_at(mixture.logits, jnp.minimum(tokens, size - 1))
+    generated = jnp.where(tokens < size, generated, IMPOSSIBLE)
+    matches = mixture.copy_ids == tokens[..., None]
+    copied = jax.nn.logsumexp(jnp.where(matches, mixture.log_attention, IMPOSSIBLE), -1)
+    mixed = jnp.logaddexp(
+        jax.nn.log_sigmoid(mixture.gate) + generated, jax.nn.log_sigmoid(-mixture.gate) + copied
+    )
+    return jnp.where(tokens != PAD, mixed, 0.0)
+
+
+def log_probs(mixture: Mixture) -> Array:
+    """Eq. 4 over the whole extended vocabulary, [B, ..., V + S]."""
+    p_gen = jax.nn.sigmoid(mixture.gate)[..., None]
+    generated = p_gen * jax.nn.softmax(mixture.logits)
+    copied = jax.nn.sigmoid(-mixture.gate)[..., None] * jnp.exp(mixture.log_attention)
+    probs = jnp.concatenate([generated, jnp.zeros_like(copied)], -1)
+    probs = jnp.vectorize(lambda p, i, c: p.at[i].add(c), signature="(w),(s),(s)->(w)")(
+        probs, mixture.copy_ids, copied
+    )
+    return jnp.where(probs > 0, jnp.log(probs), IMPOSSIBLE)
+
+
+def sentence_mean(values: Array, source: Array) -> Array:
+    """The mean of values [B] over the rows of source [B, S] that are not all padding."""
+    real = source[:, 0] != PAD
+    return jnp.where(real, values, 0.0).sum() / jnp.maximum(real.sum(), 1)
+
+
+def cross_entropy(mixture: Mixture, target: Array, smoothing: float = 0.0) -> Array:
+    """Eq. 1 for target [B, T], averaged over sentences.
+
+    `smoothing` moves that share of each word's loss to a uniform target over the vocabulary.
+    """
+    losses = -token_log_probs(mixture, target)
+    if smoothing:
+        possible = mixture.logits > IMPOSSIBLE / 2
+        uniform = jax.nn.logsumexp(mixture.logits, -1) - jnp.mean(mixture.logits, -1, where=possible)
+        losses = (1 - smoothing) * losses + smoothing * jnp.where(target != PAD, uniform, 0.0)
+    return sentence_mean(losses.sum(-1), mixture.source)

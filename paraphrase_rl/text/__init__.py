@@ -1,0 +1,1 @@
+"""Normalising, tokenising, vocabularies and batching."""

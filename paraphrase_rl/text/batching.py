@@ -1,0 +1,69 @@
+"""Padding, and batches that depend on nothing but the seed and the step."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from paraphrase_rl.text.vocabulary import PAD
+
+T = TypeVar("T")
+
+
+def pad(rows: Sequence[Sequence[int]], length: int, count: int | None = None) -> np.ndarray:
+    """Rows of at most `length` ids as an array [count, length]; extra rows are all padding."""
+    array = np.full((len(rows) if count is None else count, length), PAD, np.int32)
+    for i, row in enumerate(rows):
+        array[i, : len(row)] = row
+    return array
+
+
+def take(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`array[rows]`, with zeros where the row is -1."""
+    taken = array[rows]
+    taken[rows < 0] = 0
+    return taken
+
+
+def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while chunk := list(itertools.islice(iterator, size)):
+        yield chunk
+
+
+def bucket_edges(buckets: Sequence[int], limit: int) -> list[int]:
+    """The padded lengths in use. Each costs one compilation."""
+    return sorted({edge for edge in buckets if edge < limit} | {limit})
+
+
+def sorted_batches(
+    lengths: np.ndarray, size: int, edges: Sequence[int], order: np.ndarray | None = None
+) -> list[tuple[np.ndarray, int]]:
+    """Batches of similar length, as (row numbers [size], padded length). -1 fills the last."""
+    padded = np.asarray(edges)[np.searchsorted(edges, lengths)]
+    if order is None:
+        order = np.argsort(lengths, kind="stable")
+    order = order[np.argsort(padded[order], kind="stable")]
+    table = np.concatenate([order, np.full(-len(order) % size, -1)]).reshape(-1, size)
+    return [(rows, int(padded[rows[rows >= 0]].max())) for rows in table]
+
+
+class Schedule:
+    """Shuffled epochs of length-bucketed batches; every example comes once an epoch."""
+
+    def __init__(self, lengths: np.ndarray, size: int, edges: Sequence[int], seed: int) -> None:
+        self._lengths, self._size, self._edges, self._seed = lengths, size, edges, seed
+        self.steps_per_epoch = -(-len(lengths) // size)
+        self._epoch = -1
+        self._batches: list[tuple[np.ndarray, int]] = []
+
+    def __call__(self, step: int) -> tuple[np.ndarray, int]:
+        epoch, position = divmod(step, self.steps_per_epoch)
+        if epoch != self._epoch:
+            rng = np.random.default_rng([self._seed, epoch])
+            order = rng.permutation(len(self._lengths))
+            batches = sorted_batches(self._lengths, self._size, self._edges, order)
+            self._batches = [batches[i] for i in rng.permutation(len(batches))]
+            self._epoch = epoch
+        return self._batches[position]
