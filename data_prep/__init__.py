@@ -1,0 +1,1 @@
+"""Users' files and public corpora to pairs; splits; the leak audit; TFDS."""

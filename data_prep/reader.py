@@ -1,0 +1,214 @@
+"""The one reader behind every command: any supported source to records."""
+
+import contextlib
+import dataclasses
+import itertools
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from paraphrase_rl import assets
+from paraphrase_rl.data_prep import columns, delimited, streams, structured, tfds
+from paraphrase_rl.data_prep.columns import ReadOptions
+from paraphrase_rl.data_prep.structured import Row, as_text
+from paraphrase_rl.errors import UserError
+from paraphrase_rl.text.tokens import normalize
+
+_log = logging.getLogger(__name__)
+_DEFAULTS = ReadOptions()
+
+
+class Pair(NamedTuple):
+    first: str
+    second: str
+    label: str = ""  # P, SP, NP, or empty in a file without labels.
+
+
+@dataclasses.dataclass(frozen=True)
+class Record:
+    """One input of `generate`, `detect` or `mine`."""
+
+    sentences: tuple[str, ...]
+    id: str | int
+    fields: dict[str, Any]
+    label: str = ""  # As the file spells it.
+    where: str = ""
+
+
+class Skips(Counter[str]):
+    """Rows left out, by cause."""
+
+    def report(self, name: str) -> None:
+        if +self:
+            causes = ", ".join(f"{count} {cause}" for cause, count in (+self).items())
+            _log.warning("%s: skipped %d row(s): %s", name, self.total(), causes)
+
+
+def suffix_of(path: str) -> str:
+    return Path(path.lower().removesuffix(".gz")).suffix
+
+
+def _parallel(spec: str, encoding: str) -> Iterator[Row]:
+    paths = spec.split(",")
+    if len(paths) != 2:
+        raise UserError(f"parallel:{spec}: expected two files, as in parallel:a.txt,b.txt")
+    first, second = aligned_lines(paths, encoding)
+    yield 0, ["source", "target"]
+    yield from enumerate(map(list, zip(first, second, strict=True)), 1)
+
+
+def aligned_lines(paths: Sequence[str], encoding: str = "") -> list[list[str]]:
+    """The lines of files that must have equally many."""
+    files = [list(streams.read_lines(path, encoding)) for path in paths]
+    if len(set(map(len, files))) > 1:
+        counts = ", ".join(f"{p} has {len(f)}" for p, f in zip(paths, files, strict=True))
+        raise UserError(f"the files must have the same number of lines: {counts}")
+    return files
+
+
+def _file_rows(path: str, stream: IO[bytes], encoding: str) -> tuple[Iterator[Any], bool, str]:
+    name, suffix = streams.display_name(path), suffix_of(path)
+    magic = stream.read(4)
+    if magic == b"PK\x03\x04":
+        return structured.read_xlsx(name, stream), False, "row"
+    if magic in (b"\xd0\xcf\x11\xe0", b"PAR1", b"%PDF"):
+        raise UserError(f"{name}: xls, Parquet and PDF are not read; save it as xlsx or CSV")
+    text = streams.Text(name, stream, encoding)
+    with text.reader() as reader:
+        head = reader.read(streams.MAX_LINE).lstrip()
+    if suffix == ".xml" or re.match(r"<(\?xml|!DOCTYPE|Data\b)", head):
+        return *structured.read_xml(text), "record"
+    if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\{\s*"|\[\s*[{\["]', head):
+        if re.match(r"[{\[].*[}\]]\s*\n\s*[{\[]", head) or suffix in (".jsonl", ".ndjson"):
+            return *structured.read_json_lines(text), "line"
+        return *structured.read_json(text), "record"
+    return delimited.read_delimited(text, suffix), False, "line"
+
+
+@contextlib.contextmanager
+def _open_rows(path: str, encoding: str) -> Iterator[tuple[Iterator[Row], bool, str]]:
+    """Rows, whether the first is certainly a header, and what a row's number counts."""
+    scheme, _, rest = path.partition(":")
+    if scheme == "tfds":
+        yield tfds.read_rows(rest), True, "record"
+    elif scheme == "parallel":
+        yield _parallel(rest, encoding), True, "line"
+    else:
+        with streams.open_bytes(assets.sample(rest) if scheme == "sample" else path) as stream:
+            yield _file_rows(path, stream, encoding)
+
+
+def read_records(
+    path: str, count: int, options: ReadOptions = _DEFAULTS, skips: Skips | None = None
+) -> Iterator[Record]:
+    """Streams a table's rows, with `count` sentences each. Only wholly empty rows are left out."""
+    name, own_skips = streams.display_name(path), Skips() if skips is None else skips
+
+    def filled(rows: Iterator[Row]) -> Iterator[Row]:
+        for number, cells in rows:
+            if any(as_text(cell).strip() for cell in cells):
+                yield number, cells
+            else:
+                own_skips["empty"] += 1
+
+    def trimmed(cells: list[Any]) -> list[str]:
+        texts = [as_text(cell) for cell in cells]
+        while not texts[-1].strip():
+            texts.pop()
+        return texts
+
+    with _open_rows(path, options.encoding) as (rows, keyed, unit):
+        rows = filled(rows)
+        head = list(itertools.islice(rows, 200))
+        if not head:
+            raise UserError(f"{name}: the file is empty")
+        sample = [trimmed(cells) for _, cells in head]
+        layout = columns.find_layout(name, sample, count, options, keyed)
+        own_skips["above the table"] += layout.start - layout.has_header
+        width, header = len(layout.names), sample[layout.start - 1] if layout.has_header else None
+        position = 0
+        for number, cells in itertools.chain(head[layout.start :], rows):
+            where, texts = f"{name}, {unit} {number}", trimmed(cells)
+            if texts == header:
+                own_skips["repeating the header"] += 1
+                continue
+            if len(texts) > width or (unit == "line" and len(cells) <= max(layout.sentences)):
+                raise UserError(
+                    f"{where}: {len(texts)} field(s) where the table has {width}; "
+                    "a field that holds the delimiter or a line break needs quotes"
+                )
+            cells = (cells + [""] * width)[:width]
+            texts += [""] * (width - len(texts))
+            position += 1
+            yield Record(
+                sentences=tuple(normalize(texts[i]) for i in layout.sentences),
+                id=position if layout.id is None or not texts[layout.id] else cells[layout.id],
+                fields={
+                    column: cells[i]
+                    for i, column in enumerate(layout.names)
+                    if i not in (*layout.sentences, layout.id)
+                },
+                label="" if layout.label is None else texts[layout.label],
+                where=where,
+            )
+    if skips is None:
+        own_skips.report(name)
+
+
+def read_sentences(path: str, options: ReadOptions = _DEFAULTS) -> Iterator[Record]:
+    """One sentence a record: the lines of .txt or standard input, or else a table's column."""
+    if (path == "-" or suffix_of(path) in (".txt", "")) and ":" not in path[:9] and not (
+        options.first_column
+    ):
+        for number, line in enumerate(streams.read_lines(path, options.encoding), 1):
+            yield Record((normalize(line),), number, {})
+    else:
+        yield from read_records(path, 1, options)
+
+
+def read_pairs(path: str, options: ReadOptions = _DEFAULTS) -> list[Pair]:
+    """A file's usable pairs: all of them labelled, or none. Skipped rows are reported."""
+    skips, pairs = Skips(), []
+    for record in read_records(path, 2, options, skips):
+        label = columns.parse_label(record.label)
+        if label is None:
+            raise UserError(
+                f"{record.where}: unknown label '{record.label[:40]}'; labels are P/SP/NP, 1/0, "
+                "true/false or yes/no (--label-column none ignores them)"
+            )
+        if not all(record.sentences):
+            skips["with an empty sentence"] += 1
+        elif label == columns.UNDECIDED:
+            skips["with 3 votes of 6"] += 1
+        else:
+            pairs.append(Pair(record.sentences[0], record.sentences[1], label))
+    if labelled := [pair for pair in pairs if pair.label]:
+        skips["without a label"] += len(pairs) - len(labelled)
+        pairs = labelled
+    skips.report(streams.display_name(path))
+    if not pairs:
+        raise UserError(f"{streams.display_name(path)}: holds no pair of sentences")
+    return pairs
+
+
+def read_paraphrases(path: str, options: ReadOptions = _DEFAULTS) -> list[Pair]:
+    """The pairs a generator can use: of a labelled file, only its paraphrases."""
+    pairs = read_pairs(path, options)
+    kept = [pair for pair in pairs if pair.label in ("", "P")]
+    Skips({"not labelled as paraphrases": len(pairs) - len(kept)}).report(path)
+    if not kept:
+        raise UserError(f"{path}: no pair is labelled as a paraphrase")
+    return kept
+
+
+def read_labelled(path: str, options: ReadOptions = _DEFAULTS) -> list[Pair]:
+    pairs = read_pairs(path, options)
+    if not pairs[0].label:
+        raise UserError(
+            f"{path}: has no labels, which training or evaluating a detector needs; name their "
+            "column with --label-column (data.label_column), or use `detect` to predict them"
+        )
+    return pairs

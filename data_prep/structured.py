@@ -1,0 +1,185 @@
+"""JSON, JSON Lines, DPIL's XML and xlsx, as rows of cells."""
+
+import io
+import json
+import zipfile
+from collections.abc import Callable, Iterator
+from typing import IO, Any
+from xml.etree.ElementTree import ParseError, TreeBuilder
+
+from defusedxml import DefusedXmlException, ElementTree
+
+from paraphrase_rl.data_prep import streams
+from paraphrase_rl.data_prep.streams import MAX_JSON, MAX_LINE, MAX_NESTING, Text
+from paraphrase_rl.errors import UserError, require
+
+Row = tuple[int, list[Any]]
+
+
+def as_text(value: Any) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else str(value)
+
+
+def _check(value: Any, where: str, depth: int = 0) -> None:
+    if depth > MAX_NESTING:
+        raise UserError(f"{where}: nested deeper than the limit of {MAX_NESTING}")
+    if isinstance(value, dict | list):
+        for child in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check(child, where, depth + 1)
+    elif isinstance(value, str):
+        if len(value) > MAX_LINE:
+            raise UserError(f"{where}: a value is longer than the limit of {MAX_LINE:,} characters")
+        if value.encode(errors="ignore").decode() != value:
+            raise UserError(f"{where}: holds text that is not valid Unicode")
+
+
+def _parse(document: str, name: str, line: int) -> Any:
+    try:
+        value = json.loads(document, parse_constant=lambda _: None)
+    except json.JSONDecodeError as error:
+        where = f"{name}, line {line + error.lineno - 1}"
+        raise UserError(f"{where}: not valid JSON ({error.msg})") from error
+    except RecursionError as error:
+        raise UserError(f"{name}: nested deeper than the limit of {MAX_NESTING}") from error
+    except ValueError as error:
+        raise UserError(f"{name}, line {line}: not valid JSON ({error})") from error
+    _check(value, f"{name}, line {line}")
+    return value
+
+
+def _tabulate(
+    name: str, records: Callable[[], Iterator[tuple[int, Any]]]
+) -> tuple[Iterator[Row], bool]:
+    """Records as rows, and whether the first row is a header. Keys are gathered in a first pass."""
+    keys: dict[str, None] = {}
+    for _, record in records():
+        keys.update(dict.fromkeys(record) if isinstance(record, dict) else {})
+
+    def rows() -> Iterator[Row]:
+        if keys:
+            yield 0, list(keys)
+        for number, record in records():
+            if record is None:
+                yield number, []
+            elif isinstance(record, dict):
+                yield number, [record.get(key) for key in keys]
+            elif keys:
+                raise UserError(f"{name}, record {number}: not an object, as the others are")
+            else:
+                yield number, record if isinstance(record, list) else [record]
+
+    return rows(), bool(keys)
+
+
+def read_json_lines(text: Text) -> tuple[Iterator[Row], bool]:
+    def records() -> Iterator[tuple[int, Any]]:
+        for number, line in enumerate(text, 1):
+            yield number, _parse(line.strip(), text.name, number) if line.strip() else None
+
+    return _tabulate(text.name, records)
+
+
+def read_json(text: Text) -> tuple[Iterator[Row], bool]:
+    """A list of records, or an object with one such list in it."""
+    with text.reader() as reader:
+        document = reader.read(MAX_JSON + 1)
+    if len(document) > MAX_JSON:
+        raise UserError(f"{text.name}: over JSON's limit of {MAX_JSON >> 20} MiB; use JSON Lines")
+    value = _parse(document, text.name, 1)
+    if isinstance(value, dict):
+        lists = [item for item in value.values() if isinstance(item, list)]
+        if len(lists) == 1 and all(isinstance(item, dict | list) for item in lists[0]):
+            value = lists[0]
+        elif len(lists) == len(value) and len(set(map(len, lists))) == 1:
+            value = [dict(zip(value, row, strict=True)) for row in zip(*lists, strict=True)]
+    records = value if isinstance(value, list) else [value]
+    return _tabulate(text.name, lambda: enumerate(records, 1))
+
+
+class _Paraphrases(TreeBuilder):
+    """Collects <Paraphrase> elements as they close, and builds no tree."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.ready: list[dict[str, str]] = []
+        self._open: list[str] = []
+        self._record: dict[str, str] = {}
+
+    def start(self, tag: str, attrs: dict[str, str]) -> Any:
+        self._open.append(tag.rpartition("}")[2])
+        if len(self._open) > MAX_NESTING:
+            raise UserError(f"{self.name}: nested deeper than the limit of {MAX_NESTING}")
+        if self._open[-1].lower() == "paraphrase":
+            self._record = dict(attrs)
+
+    def data(self, data: str) -> None:
+        tags = [tag.lower() for tag in self._open]
+        if "paraphrase" in tags[:-1]:
+            field = self._open[tags.index("paraphrase") + 1]
+            self._record[field] = self._record.get(field, "") + data
+            _check(self._record[field], self.name)
+
+    def end(self, tag: str) -> Any:
+        if self._open.pop().lower() == "paraphrase":
+            self.ready.append(self._record)
+
+    def close(self) -> Any:
+        return None
+
+
+def read_xml(text: Text) -> tuple[Iterator[Row], bool]:
+    def records() -> Iterator[tuple[int, Any]]:
+        target, number = _Paraphrases(text.name), 0
+        parser = ElementTree.XMLParser(target=target)
+        try:
+            with text.reader() as reader:
+                while block := reader.read(1 << 16):
+                    parser.feed(text.check(block if parser.parser.CurrentByteIndex > 0
+                                           else block.lstrip(), parser.parser.CurrentLineNumber))
+                    yield from enumerate(target.ready, number + 1)
+                    number += len(target.ready)
+                    target.ready.clear()
+            parser.close()
+        except DefusedXmlException as error:
+            raise UserError(f"{text.name}: declares XML entities, which are not expanded") from error
+        except ParseError as error:
+            raise UserError(f"{text.name}: not well-formed XML ({error})") from error
+        yield from enumerate(target.ready, number + 1)
+        if not number and not target.ready:
+            raise UserError(f"{text.name}: XML without DPIL's <Paraphrase> elements")
+
+    return _tabulate(text.name, records)
+
+
+def read_xlsx(name: str, stream: IO[bytes]) -> Iterator[Row]:
+    """The workbook's one sheet with a table in it. Formulas give their stored values."""
+    openpyxl = require("openpyxl", "xlsx")
+    try:
+        with zipfile.ZipFile(stream) as archive:
+            unpacked = sum(entry.file_size for entry in archive.infolist())
+        streams.check_unpacked(name, stream.seek(0, io.SEEK_END), unpacked)
+        sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
+        for sheet in sheets:
+            sheet.reset_dimensions()  # Some writers state a wrong size, which would cut rows off.
+
+        def filled(sheet: Any, cells: int) -> bool:
+            rows = sheet.iter_rows(max_row=100, values_only=True)
+            return any(sum(cell is not None for cell in row) >= cells for row in rows)
+
+        tables = [s for s in sheets if filled(s, 2)] or [s for s in sheets if filled(s, 1)]
+        if len(tables) > 1:
+            titles = ", ".join(sheet.title for sheet in tables)
+            raise UserError(f"{name}: several sheets hold tables ({titles}); keep one in the file")
+        for sheet in tables:
+            for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
+                cells = [as_text(cell) for cell in row]
+                _check(cells, f"{name}, row {number}")
+                yield number, cells
+    except UserError:
+        raise
+    except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:
+        raise UserError(f"{name}: not a readable xlsx workbook ({error})") from error
