@@ -1,0 +1,1 @@
+"""ml-collections configs: one file a corpus, each with `get_config(variants)`."""

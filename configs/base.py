@@ -1,0 +1,135 @@
+"""Defaults for both tasks, and the means of applying variants. docs/configs.md explains each field."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ml_collections import ConfigDict
+
+from paraphrase_rl.errors import UserError
+
+Variant = Mapping[str, Any]  # Dotted field names to values.
+
+
+def _common(task: str) -> ConfigDict:
+    return ConfigDict(
+        {
+            "task": task,
+            "seed": 0,
+            "dtype": "float32",
+            "deterministic": False,
+            "data": {
+                "dir": "",
+                "train": "",
+                "valid": "",
+                "test": "",
+                "first_column": "",
+                "second_column": "",
+                "label_column": "",
+                "encoding": "",
+                "limit": 0,
+                "folds": 0,
+                "fold": 0,
+            },
+            "optimizer": {
+                "name": "adam",
+                "beta1": 0.9,
+                "beta2": 0.98,
+                "weight_decay": 0.0,
+                "clip_norm": 5.0,
+            },
+            "train": {
+                "batch_size": 64,
+                "epochs": 10,
+                "steps": 0,
+                "learning_rate": 1e-3,
+                "schedule": "constant",
+                "select_by": "loss",
+                "patience": 0,
+            },
+            "log": {"every": 50, "eval_every": 0, "eval_limit": 0},
+            "checkpoint": {"every": 500, "keep": 2, "use": "latest"},
+            "distributed": {"coordinator": "", "processes": 1, "process_id": 0},
+        }
+    )
+
+
+def generator() -> ConfigDict:
+    """Liu et al., section 4.2, with all three rewards."""
+    config = _common("generation")
+    config.text = {
+        "tokenizer": "auto",
+        "vocab_size": 5000,
+        "min_count": 2,
+        "max_length": 20,
+        "buckets": (7, 9, 11, 13, 16),
+    }
+    config.model = {
+        "embedding_size": 128,
+        "hidden_size": 256,
+        "output_size": 256,
+        "layers": 2,
+        "copy": True,
+        "bidirectional": True,
+        "query_state": "current",
+        "dropout": 0.1,
+    }
+    config.train.select_by = "bleu2"
+    config.train.label_smoothing = 0.0
+    config.rl = {
+        "init_from": "",
+        "rewards": ("rouge_ref", "rouge_ori", "sem_ori"),
+        "epochs": 1,
+        "steps": 0,
+        "learning_rate": 1e-4,
+        "schedule": "constant",
+        "select_by": "rouge1",
+        "patience": 0,
+        "gumbel": True,
+        "temperature": 0.3,
+        "samples": 1,
+        "baseline": "greedy",
+        "extra_length": 2,
+        "rouge": "f1",
+        "vectors": "",
+        "weighting": "gradnorm",
+        "weights": (),
+        "gradnorm_asymmetry": 1.5,
+        "gradnorm_learning_rate": 0.025,
+    }
+    config.decode = {"beam_size": 5, "length_power": 1.0, "block_ngram": 3}
+    return config
+
+
+GENERATOR_VARIANTS: dict[str, Variant] = {
+    "seq2seq": {"model.copy": False, "rl.rewards": ()},
+    "pnet": {"rl.rewards": ()},
+    "pnet_rouge_ref": {"rl.rewards": ("rouge_ref",)},
+    "pnet_rouge_ori": {"rl.rewards": ("rouge_ori",)},
+    "pnet_sem_ori": {"rl.rewards": ("sem_ori",)},
+    "pnet_all": {"rl.rewards": ("rouge_ref", "rouge_ori", "sem_ori")},
+    "fixed_weights": {"rl.weighting": "fixed"},
+    "tiny": {
+        "data.limit": 2000,
+        "text.vocab_size": 500,
+        "text.buckets": (),
+        "model.embedding_size": 16,
+        "model.hidden_size": 32,
+        "model.output_size": 32,
+        "train.batch_size": 16,
+        "train.steps": 40,
+        "train.learning_rate": 1e-2,
+        "rl.steps": 10,
+        "log.every": 5,
+        "log.eval_every": 20,
+        "log.eval_limit": 32,
+    },
+}
+
+
+def apply_variants(config: ConfigDict, variants: Mapping[str, Variant], names: str) -> ConfigDict:
+    """Applies comma-separated variants in order, except that `tiny` always comes last."""
+    for name in sorted(filter(None, names.split(",")), key=lambda name: name == "tiny"):
+        if name not in variants:
+            raise UserError(f"unknown variant '{name}'; this config has {', '.join(variants)}")
+        config.update_from_flattened_dict(dict(variants[name]))
+    return config

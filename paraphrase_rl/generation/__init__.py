@@ -1,0 +1,1 @@
+"""The paraphrase generator: train steps, trainer, prediction and evaluation."""

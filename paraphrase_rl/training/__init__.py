@@ -1,0 +1,1 @@
+"""The one training loop, with its state, checkpoints, sharding and logs."""

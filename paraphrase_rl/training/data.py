@@ -1,0 +1,73 @@
+"""A config's `data` section to training, validation and test pairs."""
+
+import dataclasses
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ml_collections import ConfigDict
+
+from paraphrase_rl.data_prep import splits
+from paraphrase_rl.data_prep.columns import ReadOptions
+from paraphrase_rl.data_prep.reader import Pair
+from paraphrase_rl.errors import UserError
+
+_STEMS = {"train": ("train",), "valid": ("valid", "dev", "validation"), "test": ("test",)}
+_SUFFIXES = (".tsv", ".csv", ".jsonl", ".json", ".xlsx", ".xml", ".txt")
+_MOST_VALID = 2000
+
+
+@dataclasses.dataclass(frozen=True)
+class Data:
+    train: list[Pair]
+    valid: list[Pair]
+    test: list[Pair]
+
+    def hashes(self) -> dict[str, Any]:
+        return {
+            name: {"pairs": len(pairs), "sha256": splits.content_hash(pairs)}
+            for name, pairs in vars(self).items()
+        }
+
+
+def locate(settings: ConfigDict, split: str) -> str:
+    """The source that the config names for a split, or "" for none."""
+    if settings[split] or not settings.dir:
+        return settings[split]
+    folder = Path(settings.dir)
+    if not folder.is_dir():
+        raise UserError(f"config.data.dir: {folder} is not a folder")
+    for prefix in ("", "*[_.-]"):
+        names = [f"{prefix}{s}{x}{z}" for s in _STEMS[split] for x in _SUFFIXES for z in ("", ".gz")]
+        found = [str(path) for name in names for path in folder.glob(name)]
+        if len(found) > 1:
+            raise UserError(f"{folder} holds {' and '.join(found)}; set config.data.{split}")
+        if found:
+            return found[0]
+    return ""
+
+
+def read_options(settings: ConfigDict) -> ReadOptions:
+    columns = settings.first_column, settings.second_column, settings.label_column
+    return ReadOptions(*columns, encoding=settings.encoding)
+
+
+def load(settings: ConfigDict, read: Callable[[str, ReadOptions], list[Pair]]) -> Data:
+    """Folds and cuts have a seed of their own, so that runs with other seeds share them."""
+    paths = [locate(settings, split) for split in _STEMS]
+    if not paths[0]:
+        where = f"{settings.dir} holds no train.tsv" if settings.dir else "no training data"
+        raise UserError(f"{where}: set --config.data.train=FILE or --config.data.dir=FOLDER")
+    train, valid, test = (read(path, read_options(settings)) if path else [] for path in paths)
+    if 0 < settings.limit < len(train):
+        rows = np.random.default_rng(0).choice(len(train), settings.limit, replace=False)
+        train = [train[row] for row in np.sort(rows)]
+    if settings.folds:
+        train, test = splits.fold(train, settings.fold, settings.folds, seed=0)
+    if len(train) < (1 if valid else 2):
+        raise UserError(f"{paths[0]}: too few pairs to train and validate on")
+    if not valid:
+        parts = max(min(10, len(train)), len(train) // _MOST_VALID)
+        train, valid = splits.fold(train, parts - 1, parts, seed=1)
+    return Data(train, valid, test)

@@ -1,0 +1,84 @@
+"""Data parallelism: state is replicated, and a batch's first axis is split over all devices."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+from jax.experimental import multihost_utils
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+from ml_collections import ConfigDict
+
+from paraphrase_rl.errors import UserError
+
+_DETERMINISTIC = "--xla_gpu_deterministic_ops=true"
+
+
+def configure(config: ConfigDict) -> None:
+    """Applies `deterministic` and `distributed`. It must come before JAX's first computation."""
+    flags = os.environ.get("XLA_FLAGS", "")
+    if config.deterministic and _DETERMINISTIC not in flags:
+        os.environ["XLA_FLAGS"] = f"{flags} {_DETERMINISTIC}".strip()
+    hosts = config.distributed
+    if jax.distributed.is_initialized():
+        return
+    if hosts.coordinator == "auto":
+        jax.distributed.initialize()
+    elif hosts.processes > 1:
+        if not hosts.coordinator:
+            raise UserError("several processes need config.distributed.coordinator=HOST:PORT")
+        jax.distributed.initialize(
+            hosts.coordinator,
+            hosts.processes,
+            hosts.process_id,
+            cluster_detection_method="deactivate",  # It may ask a cloud's metadata server.
+        )
+
+
+def is_primary() -> bool:
+    """Whether this is the process that writes files."""
+    return jax.process_index() == 0
+
+
+def on_any_host(flag: bool) -> bool:
+    """Whether any process says True. Every process must call it, so it is a barrier too."""
+    if jax.process_count() == 1:
+        return flag
+    return bool(multihost_utils.process_allgather(np.array(flag)).any())
+
+
+class DataParallel:
+    def __init__(self, batch_size: int) -> None:
+        if batch_size % jax.device_count():
+            raise UserError(
+                f"config.train.batch_size is {batch_size}, which {jax.device_count()} devices "
+                "cannot share equally"
+            )
+        mesh = Mesh(np.array(jax.devices()), ("batch",))
+        self._whole = NamedSharding(mesh, PartitionSpec())
+        self._split = NamedSharding(mesh, PartitionSpec("batch"))
+
+    @staticmethod
+    def _place(tree: Any, sharding: NamedSharding) -> Any:
+        # Every process computes the same arrays, so each takes its part without communication.
+        def place(leaf: Any) -> jax.Array:
+            array = np.array(leaf)  # A copy: the step overwrites the buffers that it is given.
+            return jax.make_array_from_callback(array.shape, sharding, lambda i: array[i])
+
+        return jax.tree.map(place, tree)
+
+    def replicate(self, tree: Any) -> Any:
+        return self._place(tree, self._whole)
+
+    def shard(self, batch: Any) -> Any:
+        return self._place(batch, self._split)
+
+    def jit(self, step: Callable[..., Any]) -> Callable[..., Any]:
+        """Compiles a function whose first argument is the state, which it consumes."""
+        return jax.jit(step, donate_argnums=0, out_shardings=self._whole)
+
+
+def local(tree: Any) -> Any:
+    """This process's copy of replicated arrays, on one device."""
+    return jax.tree.map(lambda x: x.addressable_data(0), tree)

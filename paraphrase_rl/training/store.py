@@ -1,0 +1,119 @@
+"""A stored model: the files that a work directory and an export have in common.
+
+model.json            format version, task, config, data hashes, library versions, task's notes
+vocab.json            the vocabulary (tokenizer.json for a pretrained encoder)
+weights.safetensors   the finished model's parameters
+seen.npy              hashes of the training sentences
+"""
+
+import dataclasses
+import hashlib
+import json
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from flax import traverse_util
+from ml_collections import ConfigDict
+
+from paraphrase_rl import assets, files
+from paraphrase_rl.configs import loading
+from paraphrase_rl.errors import UserError
+from paraphrase_rl.text.tokens import wording
+
+FORMAT_VERSION = 1
+META, VOCAB, TOKENIZER = "model.json", "vocab.json", "tokenizer.json"
+WEIGHTS, SEEN, CHECKPOINTS = "weights.safetensors", "seen.npy", "checkpoints"
+_PATH_FIELDS = ("data.dir", "data.train", "data.valid", "data.test", "rl.init_from", "rl.vectors")
+
+Step = int | str | None  # A step's number, "best", "latest", or None for the run's own choice.
+
+
+def sentence_hashes(sentences: Iterable[str]) -> np.ndarray:
+    """48-bit hashes [N] of wordings, as strings of 6 bytes."""
+    digests = (hashlib.blake2b(wording(s).encode(), digest_size=6).digest() for s in sentences)
+    return np.frombuffer(b"".join(digests), "S6")
+
+
+def write_weights(path: Path, params: Any, step: int, dtype: Any = np.float32) -> None:
+    flat = traverse_util.flatten_dict(params, sep="/")
+    arrays = {name: np.array(value, dtype, order="C") for name, value in flat.items()}
+    with files.atomic(path) as scratch:
+        scratch.write_bytes(safetensors.numpy.save(arrays, {"step": str(step)}))
+
+
+def read_weights(path: Path) -> tuple[Any, int]:
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            flat = {k: file.get_tensor(k).astype(np.float32, copy=False) for k in file.keys()}  # noqa: SIM118
+            return traverse_util.unflatten_dict(flat, sep="/"), int(file.metadata()["step"])
+    except (safetensors.SafetensorError, TypeError, KeyError) as error:
+        raise UserError(f"{path} is damaged: {error}") from error
+
+
+@dataclasses.dataclass(frozen=True)
+class Stored:
+    """A work directory, an export or a bundled model, opened for reading. It runs no code."""
+
+    path: Path
+    meta: dict[str, Any]
+    config: ConfigDict
+
+    @classmethod
+    def open(cls, model: str | Path, task: str | None = None) -> "Stored":
+        path = Path(model)
+        if not (path / META).is_file():
+            if str(model) not in assets.models():
+                bundled = "".join(f", or the bundled '{name}'" for name in assets.models())
+                raise UserError(f"{model} is not a model: give a work directory or an export{bundled}")
+            path = assets.models()[str(model)]
+        meta = files.read_json(path / META)
+        try:
+            if meta["format_version"] > FORMAT_VERSION:
+                raise UserError(
+                    f"{model} has format version {meta['format_version']}, and this release reads "
+                    f"up to {FORMAT_VERSION}; upgrade paraphrase-rl"
+                )
+            config = loading.from_stored(meta["config"])
+        except (KeyError, TypeError, AttributeError) as error:
+            raise UserError(f"{path / META} is damaged: {error!r}") from error
+        if task and config.task != task:
+            raise UserError(f"{model} is a {config.task} model, and this needs a {task} model")
+        return cls(path, meta, config)
+
+    def checkpoints(self) -> Any:
+        from paraphrase_rl.training import checkpoints  # Orbax is slow to import.
+
+        return checkpoints.Archive(self.path / CHECKPOINTS)
+
+    def params(self, step: Step = None) -> tuple[Any, int]:
+        """Parameters and their step: the finished model's, or else a checkpoint's."""
+        if step is None and (self.path / WEIGHTS).is_file():
+            return read_weights(self.path / WEIGHTS)
+        if not (self.path / CHECKPOINTS).is_dir():
+            raise UserError(f"{self.path} holds no {'weights' if step is None else 'checkpoints'}")
+        return self.checkpoints().params(self.config.checkpoint.use if step is None else step)
+
+    def sources_seen(self, sources: Iterable[str]) -> float:
+        """The percentage of sentences that occur in the training data."""
+        seen = np.load(self.path / SEEN, allow_pickle=False)
+        return 100 * float(np.isin(sentence_hashes(sources), seen).mean())
+
+    def export(self, out: Path, step: Step = None, dtype: str = "float32") -> None:
+        """Copies what prediction needs, without the paths of the machine that trained it."""
+        files.require_empty(out)
+        params, number = self.params(step)
+        meta = json.loads(json.dumps(self.meta))
+        for section, field in (name.split(".") for name in _PATH_FIELDS):
+            if field in meta["config"].get(section, ()):
+                meta["config"][section][field] = ""
+        with files.atomic(out) as scratch:
+            scratch.mkdir()
+            for name in (VOCAB, TOKENIZER, SEEN):
+                if (self.path / name).is_file():
+                    shutil.copyfile(self.path / name, scratch / name)
+            write_weights(scratch / WEIGHTS, params, number, dtype)
+            files.write_json(scratch / META, meta)

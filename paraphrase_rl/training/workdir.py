@@ -1,0 +1,122 @@
+"""A work directory, opened for training: its lock, its record, and the rules of resuming."""
+
+import contextlib
+import gzip
+import importlib.metadata
+import json
+import platform
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import filelock
+import jax
+import numpy as np
+from ml_collections import ConfigDict
+
+import paraphrase_rl
+from paraphrase_rl import files
+from paraphrase_rl.configs.loading import flatten
+from paraphrase_rl.data_prep.reader import Pair
+from paraphrase_rl.errors import UserError
+from paraphrase_rl.training import devices, store
+from paraphrase_rl.training.data import Data
+
+_LOCK, _PAIRS = ".lock", "train_pairs.json.gz"
+_LIBRARIES = ("jax", "jaxlib", "flax", "optax", "orbax-checkpoint", "numpy", "regex", "tokenizers")
+# Fields that may change when a run resumes. The data is compared by its hash, not by its path.
+_FREE = ("data.", "log.", "checkpoint.", "distributed.", "decode.", "deterministic", "rl.init_from")
+_LENGTHS = (".epochs", ".steps", ".patience")
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Makes this process the folder's only writer. The system frees the lock if it dies."""
+    if not devices.is_primary():
+        yield
+        return
+    path.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(path / _LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout as error:
+        raise UserError(f"{path} is in use by another run; wait, or choose another") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def differences(
+    stored: store.Stored, config: ConfigDict, data: Data, free: tuple[str, ...] = ()
+) -> list[str]:
+    """What sets a run apart from a stored one, leaving out fields that start with `free`."""
+    old, new = flatten(stored.config), flatten(config)
+    if old["task"] != new["task"]:
+        return [f"task was {old['task']}, now {new['task']}"]
+    changed = [
+        f"{name} was {old.get(name)!r}, now {value!r}"
+        for name, value in new.items()
+        if old.get(name) != value and not name.startswith(_FREE + free)
+        if not name.endswith(_LENGTHS)
+    ]
+    for split, now in data.hashes().items():
+        was = stored.meta["data"][split]
+        if split != "test" and was != now:
+            changed.append(f"data.{split} has other pairs ({was['pairs']}, now {now['pairs']})")
+    return changed
+
+
+def open_existing(path: Path, config: ConfigDict, data: Data) -> store.Stored | None:
+    """The run already in `path`, if there is one and `config` may resume it."""
+    if not (path / store.META).is_file():
+        ours = {_LOCK, _PAIRS, store.VOCAB, store.TOKENIZER, store.SEEN}
+        names = {p.name for p in path.glob("*") if not p.name.startswith(".partial-")}
+        if names - ours:
+            raise UserError(f"{path} holds other files and no run; choose an empty or new folder")
+        return None
+    stored = store.Stored.open(path)
+    if not (path / _PAIRS).is_file():
+        raise UserError(f"{path} is an export, which cannot be trained; choose another folder")
+    free: tuple[str, ...] = () if (path / store.CHECKPOINTS / "rl").is_dir() else ("rl.",)
+    if changed := differences(stored, config, data, free):
+        if not stored.checkpoints().all_steps():
+            return None  # Nothing was learned yet, so nothing is lost by starting again.
+        raise UserError(f"{path} holds another run: {'; '.join(changed)}. Use a new --workdir")
+    return stored
+
+
+def record(
+    path: Path, config: ConfigDict, data: Data, notes: Mapping[str, Any], texts: Mapping[str, str]
+) -> None:
+    """Writes all but the weights. model.json comes last: it marks the folder as a run."""
+    if not devices.is_primary():
+        return
+    for name, text in texts.items():
+        files.write_text(path / name, text)
+    with files.atomic(path / _PAIRS) as scratch:
+        pairs = json.dumps(data.train, ensure_ascii=False).encode()
+        scratch.write_bytes(gzip.compress(pairs, compresslevel=3, mtime=0))
+    with files.atomic(path / store.SEEN) as scratch:
+        np.save(scratch, np.unique(store.sentence_hashes(s for p in data.train for s in p[:2])))
+    versions = {"paraphrase-rl": paraphrase_rl.__version__, "python": platform.python_version()}
+    for name in _LIBRARIES:
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+            versions[name] = importlib.metadata.version(name)
+    meta = {
+        "format_version": store.FORMAT_VERSION,
+        "config": config.to_dict(),
+        "data": data.hashes(),
+        "versions": versions,
+        "devices": f"{jax.device_count()} x {jax.local_devices()[0].device_kind}",
+        **notes,
+    }
+    files.write_json(path / store.META, meta)
+
+
+def training_pairs(stored: store.Stored) -> list[Pair] | None:
+    """The pairs that a work directory was trained on. An export does not keep them."""
+    path = stored.path / _PAIRS
+    if not path.is_file():
+        return None
+    return [Pair(*row) for row in json.loads(gzip.decompress(path.read_bytes()))]
