@@ -33,7 +33,9 @@ class Attention(nn.Module):
         """U h for values [B, S, H], computed once a sentence."""
         return self.key(values)
 
-    def __call__(self, query: Array, keys: Array, values: Array, mask: Array) -> tuple[Array, Array]:
+    def __call__(
+        self, query: Array, keys: Array, values: Array, mask: Array
+    ) -> tuple[Array, Array]:
         """query [B, N, H] and mask [B, S] to context [B, N, H] and log weights [B, N, S]."""
         if self.kind == "scaled_luong":
             scores = self.gain * jnp.einsum("bnh,bsh->bns", query, keys)

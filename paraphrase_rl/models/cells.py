@@ -1,5 +1,6 @@
 """Recurrent layers. Sequences are time-major, [time, ..., features]."""
 
+import functools
 from typing import Any
 
 import flax.linen as nn
@@ -10,9 +11,23 @@ from jax import Array
 Carry = tuple[Array, ...]  # (h, c) for an LSTM and (h,) for a GRU.
 
 
+def _kernel_gradient(x: Array, dy: Array) -> Array:
+    """x^T dy. On a CPU, XLA's fast kernels take no transposed left operand, and its fallback is
+    up to twice as slow; the barrier makes it transpose x first."""
+    x, dy = x.reshape(-1, x.shape[-1]), dy.reshape(-1, dy.shape[-1])
+    return jax.lax.optimization_barrier(x.T) @ dy
+
+
+@jax.custom_vjp
 def matmul(x: Array, kernel: Array) -> Array:
-    """x [..., in] times kernel [in, out] as one 2-D product, which XLA's CPU kernels favour."""
+    """x [..., in] times kernel [in, out], as one two-dimensional product."""
     return (x.reshape(-1, x.shape[-1]) @ kernel).reshape(*x.shape[:-1], kernel.shape[-1])
+
+
+matmul.defvjp(
+    lambda x, kernel: (matmul(x, kernel), (x, kernel)),
+    lambda saved, dy: (matmul(dy, saved[1].T), _kernel_gradient(saved[0], dy)),
+)
 
 
 class Linear(nn.Module):
@@ -35,11 +50,23 @@ def _sigmoid(x: Array) -> Array:
     return 0.5 * jnp.tanh(0.5 * x) + 0.5
 
 
-def lstm_gates(z: Array, c: Array) -> Carry:
-    """New (h, c) from pre-activations z [..., 4 * size]: input, forget, candidate, output."""
-    i, f, g, o = jnp.split(z, 4, axis=-1)
-    c = _sigmoid(f) * c + _sigmoid(i) * jnp.tanh(g)
-    return _sigmoid(o) * jnp.tanh(c), c
+def _slopes(z: Array) -> Array:
+    """sigmoid(z) = (1 + tanh(z / 2)) / 2, so one vectorised tanh serves all four gates."""
+    return jnp.repeat(jnp.array([0.5, 0.5, 1.0, 0.5], z.dtype), z.shape[-1] // 4)
+
+
+def _lstm_update(squashed: Array, c: Array) -> Carry:
+    """New (h, c) from tanh(slopes z) [B, 4 * size]: input, forget, candidate, output."""
+    i, f, g, o = jnp.split(squashed, 4, axis=-1)
+    c = (0.5 * f + 0.5) * c + (0.5 * i + 0.5) * g
+    return (0.5 * o + 0.5) * jnp.tanh(c), c
+
+
+def _lstm_step(kernel: Array, carry: Carry, x: tuple[Array, Array]) -> tuple[Carry, Any]:
+    z = x[0] + carry[0] @ kernel
+    squashed = jnp.tanh(z * _slopes(z))
+    new = _hold(x[1], _lstm_update(squashed, carry[1]), carry)
+    return new, (new[0], squashed, carry[1])
 
 
 def _hold(keep: Array, new: Carry, old: Carry) -> Carry:
@@ -49,35 +76,30 @@ def _hold(keep: Array, new: Carry, old: Carry) -> Carry:
 def _lstm_forward(
     reverse: bool, kernel: Array, inputs: Array, mask: Array, carry: Carry
 ) -> tuple[tuple[Carry, Array], Any]:
-    def step(carry: Carry, x: tuple[Array, Array]) -> tuple[Carry, Any]:
-        z = x[0] + carry[0] @ kernel
-        new = _hold(x[1], lstm_gates(z, carry[1]), carry)
-        return new, (new[0], z, carry[1])
-
-    last, (outputs, zs, cs) = jax.lax.scan(step, carry, (inputs, mask), reverse=reverse)
+    step = functools.partial(_lstm_step, kernel)
+    last, (outputs, gates, cs) = jax.lax.scan(step, carry, (inputs, mask), reverse=reverse)
     first = carry[0][None]
     hs = jnp.concatenate([outputs[1:], first] if reverse else [first, outputs[:-1]])
-    return (last, outputs), (kernel, mask, zs, hs, cs)
+    return (last, outputs), (kernel, mask, gates, hs, cs)
 
 
 def _lstm_backward(reverse: bool, saved: Any, cotangents: tuple[Carry, Array]) -> Any:
     """Differentiating `scan` would add a small product to the kernel's gradient at every step.
     One large product after the loop is much faster, and fewer activations are stored."""
-    kernel, mask, zs, hs, cs = saved
+    kernel, mask, gates, hs, cs = saved
     transposed = kernel.T
 
     def step(d_carry: Carry, x: tuple[Array, ...]) -> tuple[Carry, Array]:
-        d_output, keep, z, c = x
+        d_output, keep, squashed, c = x
         d_new = (d_carry[0] + d_output, d_carry[1])
-        dz, dc = jax.vjp(lstm_gates, z, c)[1](d_new)
-        dz = jnp.where(keep[..., None], dz, 0)
+        d_squashed, dc = jax.vjp(_lstm_update, squashed, c)[1](d_new)
+        dz = jnp.where(keep[..., None], d_squashed * (1 - squashed**2) * _slopes(squashed), 0)
         return _hold(keep, (dz @ transposed, dc), d_new), dz
 
     d_carry, dzs = jax.lax.scan(
-        step, cotangents[0], (cotangents[1], mask, zs, cs), reverse=not reverse
+        step, cotangents[0], (cotangents[1], mask, gates, cs), reverse=not reverse
     )
-    d_kernel = hs.reshape(-1, hs.shape[-1]).T @ dzs.reshape(-1, dzs.shape[-1])
-    return d_kernel, dzs, None, d_carry
+    return _kernel_gradient(hs, dzs), dzs, None, d_carry
 
 
 def _lstm(
@@ -132,7 +154,7 @@ class Recurrent(nn.Module):
         carry = tuple(part.reshape(-1, self.size) for part in carry)
         mask = jnp.ones(x.shape[:2], bool) if mask is None else mask.reshape(x.shape[:2])
         if is_lstm and len(x) == 1:  # One decoding step needs no loop.
-            carry = _hold(mask[0], lstm_gates(inputs[0] + carry[0] @ kernel, carry[1]), carry)
+            carry, _ = _lstm_step(kernel, carry, (inputs[0], mask[0]))
             outputs = carry[0][None]
         else:
             scan = lstm_scan if is_lstm else gru_scan

@@ -40,7 +40,7 @@ class PointerGenerator(nn.Module):
     vocab_size: int
     embedding_size: int = 128
     hidden_size: int = 256
-    output_size: int = 256
+    output_size: int = 128
     layers: int = 2
     copy: bool = True
     bidirectional: bool = True
@@ -137,5 +137,7 @@ def project(projection: dict[str, Array], features: Array) -> Array:
     It takes its parameters as an argument so that each objective can have its own copy.
     """
     never = jnp.isin(jnp.arange(len(projection["bias"])), jnp.array([PAD, BOS, EOL]))
-    logits = matmul(features, projection["kernel"].astype(features.dtype))
-    return logits.astype(jnp.float32) + jnp.where(never, IMPOSSIBLE, projection["bias"])
+    rows = features.reshape(-1, features.shape[-1])
+    logits = matmul(rows, projection["kernel"].astype(rows.dtype)).astype(jnp.float32)
+    logits += jnp.where(never, IMPOSSIBLE, projection["bias"])
+    return logits.reshape(*features.shape[:-1], -1)

@@ -41,7 +41,7 @@ def _log_softmax_backward(saved: Any, cotangent: Array) -> tuple[Array, None]:
 
 @jax.custom_vjp
 def log_softmax_at(logits: Array, ids: Array) -> Array:
-    """log softmax(logits [..., V]) at ids [...]."""
+    """log softmax(logits [N, V]) at ids [N]."""
     return _log_softmax_forward(logits, ids)[0]
 
 
@@ -51,7 +51,8 @@ log_softmax_at.defvjp(_log_softmax_forward, _log_softmax_backward)
 def token_log_probs(mixture: Mixture, tokens: Array) -> Array:
     """Eq. 4 at tokens [B, ...] alone, in log space; 0 at padding."""
     size = mixture.logits.shape[-1]
-    generated = log_softmax_at(mixture.logits, jnp.minimum(tokens, size - 1))
+    ids = jnp.minimum(tokens, size - 1).reshape(-1)
+    generated = log_softmax_at(mixture.logits.reshape(-1, size), ids).reshape(tokens.shape)
     generated = jnp.where(tokens < size, generated, IMPOSSIBLE)
     matches = mixture.copy_ids == tokens[..., None]
     copied = jax.nn.logsumexp(jnp.where(matches, mixture.log_attention, IMPOSSIBLE), -1)
@@ -87,6 +88,8 @@ def cross_entropy(mixture: Mixture, target: Array, smoothing: float = 0.0) -> Ar
     losses = -token_log_probs(mixture, target)
     if smoothing:
         possible = mixture.logits > IMPOSSIBLE / 2
-        uniform = jax.nn.logsumexp(mixture.logits, -1) - jnp.mean(mixture.logits, -1, where=possible)
+        uniform = jax.nn.logsumexp(mixture.logits, -1) - jnp.mean(
+            mixture.logits, -1, where=possible
+        )
         losses = (1 - smoothing) * losses + smoothing * jnp.where(target != PAD, uniform, 0.0)
     return sentence_mean(losses.sum(-1), mixture.source)

@@ -37,7 +37,9 @@ def _ngram_matches(a: np.ndarray, b: np.ndarray, n: int) -> np.ndarray:
     return same
 
 
-def rouge(hypotheses: np.ndarray, others: np.ndarray, n: int = 1, recall: bool = False) -> np.ndarray:
+def rouge(
+    hypotheses: np.ndarray, others: np.ndarray, n: int = 1, recall: bool = False
+) -> np.ndarray:
     """ROUGE-n F1 or recall [N] of padded ids [N, T] against [N, U]."""
     available = _ngram_matches(hypotheses, others, n).sum(2)
     earlier = np.tril(_ngram_matches(hypotheses, hypotheses, n), -1).sum(2)
