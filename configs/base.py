@@ -10,13 +10,14 @@ from paraphrase_rl.errors import UserError
 Variant = Mapping[str, Any]  # Dotted field names to values.
 
 
-def _common(task: str) -> ConfigDict:
+def common(task: str) -> ConfigDict:
     return ConfigDict(
         {
             "task": task,
             "seed": 0,
             "dtype": "float32",
             "deterministic": False,
+            "quick_compile": False,
             "data": {
                 "dir": "",
                 "train": "",
@@ -43,19 +44,28 @@ def _common(task: str) -> ConfigDict:
                 "steps": 0,
                 "learning_rate": 1e-3,
                 "schedule": "constant",
+                "label_smoothing": 0.0,
                 "select_by": "loss",
                 "patience": 0,
             },
             "log": {"every": 50, "eval_every": 0, "eval_limit": 0},
             "checkpoint": {"every": 500, "keep": 2, "use": "latest"},
             "distributed": {"coordinator": "", "processes": 1, "process_id": 0},
+            "study": {
+                "variants": (),
+                "seeds": (),
+                "folds": 0,
+                "baseline": "",
+                "tests": (),
+                "reseed": "all",
+            },
         }
     )
 
 
 def generator() -> ConfigDict:
     """Liu et al., section 4.2, with all three rewards."""
-    config = _common("generation")
+    config = common("generation")
     config.text = {
         "tokenizer": "auto",
         "vocab_size": 5000,
@@ -66,7 +76,7 @@ def generator() -> ConfigDict:
     config.model = {
         "embedding_size": 128,
         "hidden_size": 256,
-        "output_size": 256,
+        "output_size": 128,
         "layers": 2,
         "copy": True,
         "bidirectional": True,
@@ -74,7 +84,6 @@ def generator() -> ConfigDict:
         "dropout": 0.1,
     }
     config.train.select_by = "bleu2"
-    config.train.label_smoothing = 0.0
     config.rl = {
         "init_from": "",
         "rewards": ("rouge_ref", "rouge_ori", "sem_ori"),
@@ -91,15 +100,26 @@ def generator() -> ConfigDict:
         "extra_length": 2,
         "rouge": "f1",
         "vectors": "",
+        "detector": "",
         "weighting": "gradnorm",
         "weights": (),
         "gradnorm_asymmetry": 1.5,
         "gradnorm_learning_rate": 0.025,
     }
-    config.decode = {"beam_size": 5, "length_power": 1.0, "block_ngram": 3}
+    config.decode = {"beam_size": 5, "length_power": 1.0, "block_ngram": 3, "detector": ""}
     return config
 
 
+TINY: Variant = {
+    "quick_compile": True,
+    "data.limit": 2000,
+    "text.buckets": (),
+    "train.batch_size": 16,
+    "train.steps": 40,
+    "log.every": 5,
+    "log.eval_every": 20,
+    "log.eval_limit": 32,
+}
 GENERATOR_VARIANTS: dict[str, Variant] = {
     "seq2seq": {"model.copy": False, "rl.rewards": ()},
     "pnet": {"rl.rewards": ()},
@@ -108,20 +128,20 @@ GENERATOR_VARIANTS: dict[str, Variant] = {
     "pnet_sem_ori": {"rl.rewards": ("sem_ori",)},
     "pnet_all": {"rl.rewards": ("rouge_ref", "rouge_ori", "sem_ori")},
     "fixed_weights": {"rl.weighting": "fixed"},
+    "table": {
+        "study.variants": (
+            *("seq2seq", "pnet", "pnet_rouge_ref", "pnet_rouge_ori", "pnet_sem_ori", "pnet_all"),
+        ),
+        "study.baseline": "pnet",
+    },
     "tiny": {
-        "data.limit": 2000,
+        **TINY,
         "text.vocab_size": 500,
-        "text.buckets": (),
         "model.embedding_size": 16,
         "model.hidden_size": 32,
         "model.output_size": 32,
-        "train.batch_size": 16,
-        "train.steps": 40,
         "train.learning_rate": 1e-2,
         "rl.steps": 10,
-        "log.every": 5,
-        "log.eval_every": 20,
-        "log.eval_limit": 32,
     },
 }
 

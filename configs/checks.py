@@ -6,7 +6,7 @@ from typing import Any
 
 from ml_collections import ConfigDict
 
-from paraphrase_rl.configs import base
+from paraphrase_rl.configs import base, detectors
 from paraphrase_rl.errors import UserError
 
 _CHOICES: dict[str, tuple[str, ...]] = {
@@ -16,7 +16,9 @@ _CHOICES: dict[str, tuple[str, ...]] = {
     "schedule": ("constant", "linear"),
     "checkpoint.use": ("latest", "best"),
     "query_state": ("current", "previous"),
-    "baseline": ("greedy", "leave_one_out"),
+    "rl.baseline": ("greedy", "leave_one_out"),
+    "calibration": ("temperature", "bias", "none"),
+    "reseed": ("all", "rl"),
     "rouge": ("f1", "recall"),
     "weighting": ("gradnorm", "fixed"),
     "architecture": ("gru", "bilstm", "gnmt"),
@@ -28,7 +30,7 @@ _SELECT_BY = {
 }
 _POSITIVE = (
     *("_size", "layers", "max_length", "learning_rate", "temperature", "samples", "clip_norm"),
-    *("log.every", "checkpoint.every", "checkpoint.keep", "processes", "min_count", "members"),
+    *("log.every", "checkpoint.every", "checkpoint.keep", "processes", "min_count"),
 )
 _FRACTIONS = ("dropout", "label_smoothing", "beta1", "beta2")
 
@@ -37,8 +39,6 @@ def defaults(task: str, model: str) -> ConfigDict:
     if task == "generation":
         return base.generator()
     if task == "detection":
-        from paraphrase_rl.configs import detectors
-
         return detectors.defaults(model)
     raise UserError("config.task must be generation or detection; start from a bundled config")
 
@@ -57,8 +57,9 @@ def _fault(name: str, value: Any, task: str) -> str | None:
         return "a list of whole numbers above 0"
     if last == "weights" and not all(type(w) in (int, float) and w > 0 for w in value):
         return "a list of numbers above 0"
-    if last == "rewards" and len({r for r in value if isinstance(r, str)}) < len(value):
-        return "a list of distinct names"
+    kind = {"rewards": str, "variants": str, "tests": str, "seeds": int}.get(last)
+    if kind and len({item for item in value if type(item) is kind}) < len(value):
+        return f"a list of distinct {'names' if kind is str else 'whole numbers'}"
     if type(value) in (int, float):
         if not math.isfinite(value) or not 0 <= value < 2**32:
             return "at least 0 and below 2^32"
@@ -74,6 +75,8 @@ def _conflict(c: Mapping[str, Any]) -> str | None:
         return "train.epochs or train.steps must be above 0"
     if c["data.folds"] == 1 or c["data.fold"] >= max(c["data.folds"], 1):
         return "data.fold must be below data.folds, which is 0 or at least 2"
+    if c["study.folds"] == 1:
+        return "study.folds must be 0 or at least 2"
     if c["distributed.process_id"] >= c["distributed.processes"]:
         return "distributed.process_id must be below distributed.processes"
     if c.get("text.vocab_size", 6) < 6:

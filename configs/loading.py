@@ -76,9 +76,14 @@ def override(config: ConfigDict, overrides: Mapping[str, Any]) -> None:
         config.update_from_flattened_dict({name: parsed})
 
 
+def split_spec(spec: str) -> tuple[str, str]:
+    """The name or path, and the variants."""
+    name, _, variants = spec.rpartition(":")
+    return (name, variants) if name and not Path(spec).is_file() else (spec, "")
+
+
 def _read(spec: str) -> ConfigDict:
-    name, _, variants = (spec, "", "") if Path(spec).is_file() else spec.rpartition(":")
-    name, variants = (name, variants) if name else (variants, "")
+    name, variants = split_spec(spec)
     if name in BUNDLED:
         return importlib.import_module(f"paraphrase_rl.configs.{name}").get_config(variants)
     if not Path(name).is_file():

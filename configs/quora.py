@@ -1,6 +1,6 @@
 """Liu et al.'s generator on Quora; a variant for each row of their Table 2.
 
-    paraphrase-rl train --config=quora:pnet_all --config.data.dir=DATA --workdir=runs/quora
+paraphrase-rl train --config=quora:pnet_all --config.data.dir=DATA --workdir=runs/quora
 """
 
 from ml_collections import ConfigDict

@@ -1,6 +1,6 @@
 """Liu et al.'s generator on the Twitter URL corpus; a variant for each row of their Table 3.
 
-    paraphrase-rl train --config=twitter:pnet_all --config.data.dir=DATA --workdir=runs/twitter
+paraphrase-rl train --config=twitter:pnet_all --config.data.dir=DATA --workdir=runs/twitter
 """
 
 from ml_collections import ConfigDict

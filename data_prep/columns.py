@@ -26,7 +26,15 @@ _PAIRS = [
     *[(stem, "paraphrase") for stem in ("source", "original", "sentence", "text", "question")],
 ]
 _SINGLES = ("text", "sentence", "question", *(first for first, _ in _PAIRS))
-_LABEL_NAMES = ("label", "isduplicate", "class", "quality", "isparaphrase", "goldlabel", "duplicate")
+_LABEL_NAMES = (
+    "label",
+    "isduplicate",
+    "class",
+    "quality",
+    "isparaphrase",
+    "goldlabel",
+    "duplicate",
+)
 _ID_NAMES = ("id", "pid", "pairid", "testid", "idx")
 
 _SPELLINGS = {

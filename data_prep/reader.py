@@ -160,8 +160,10 @@ def read_records(
 
 def read_sentences(path: str, options: ReadOptions = _DEFAULTS) -> Iterator[Record]:
     """One sentence a record: the lines of .txt or standard input, or else a table's column."""
-    if (path == "-" or suffix_of(path) in (".txt", "")) and ":" not in path[:9] and not (
-        options.first_column
+    if (
+        (path == "-" or suffix_of(path) in (".txt", ""))
+        and ":" not in path[:9]
+        and not (options.first_column)
     ):
         for number, line in enumerate(streams.read_lines(path, options.encoding), 1):
             yield Record((normalize(line),), number, {})

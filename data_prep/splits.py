@@ -55,7 +55,9 @@ def split(
     held: list[list[int]] = [[] for _ in sizes]
     for index in np.random.default_rng(seed).permutation(len(groups)):
         group = groups[index]
-        room = (rows for rows, size in zip(held, sizes, strict=True) if len(rows) + len(group) <= size)
+        room = (
+            rows for rows, size in zip(held, sizes, strict=True) if len(rows) + len(group) <= size
+        )
         next(room, rest).extend(group)
     return [pairs[row] for row in rest], [[pairs[row] for row in rows] for rows in held]
 

@@ -138,14 +138,20 @@ def read_xml(text: Text) -> tuple[Iterator[Row], bool]:
         try:
             with text.reader() as reader:
                 while block := reader.read(1 << 16):
-                    parser.feed(text.check(block if parser.parser.CurrentByteIndex > 0
-                                           else block.lstrip(), parser.parser.CurrentLineNumber))
+                    parser.feed(
+                        text.check(
+                            block if parser.parser.CurrentByteIndex > 0 else block.lstrip(),
+                            parser.parser.CurrentLineNumber,
+                        )
+                    )
                     yield from enumerate(target.ready, number + 1)
                     number += len(target.ready)
                     target.ready.clear()
             parser.close()
         except DefusedXmlException as error:
-            raise UserError(f"{text.name}: declares XML entities, which are not expanded") from error
+            raise UserError(
+                f"{text.name}: declares XML entities, which are not expanded"
+            ) from error
         except ParseError as error:
             raise UserError(f"{text.name}: not well-formed XML ({error})") from error
         yield from enumerate(target.ready, number + 1)

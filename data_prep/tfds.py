@@ -32,7 +32,11 @@ def write(splits: Mapping[str, Sequence[Sequence[str]]], data_dir: Path, name: s
     tfds = _tfds()
     labelled = any(pair[2] for pairs in splits.values() for pair in pairs)
     # TFDS shuffles on writing; `idx` lets `read_rows` restore the order.
-    features = {"idx": np.int64, "sentence1": tfds.features.Text(), "sentence2": tfds.features.Text()}
+    features = {
+        "idx": np.int64,
+        "sentence1": tfds.features.Text(),
+        "sentence2": tfds.features.Text(),
+    }
     if labelled:
         features["label"] = tfds.features.ClassLabel(names=_LABELS)
 
@@ -44,7 +48,9 @@ def write(splits: Mapping[str, Sequence[Sequence[str]]], data_dir: Path, name: s
         VERSION = tfds.core.Version("1.0.0")
 
         def _info(self) -> Any:
-            return tfds.core.DatasetInfo(builder=self, features=tfds.features.FeaturesDict(features))
+            return tfds.core.DatasetInfo(
+                builder=self, features=tfds.features.FeaturesDict(features)
+            )
 
         def _split_generators(self, dl_manager: Any) -> Any:
             return {split: examples(pairs) for split, pairs in splits.items() if pairs}
@@ -68,7 +74,9 @@ def _folder(name: str) -> Path:
     for root in (Path(name), data_dir / name.replace(":", "/")):
         found = [*root.glob("dataset_info.json"), *root.glob("[0-9]*.*/dataset_info.json")]
         if found:
-            return max(found, key=lambda p: list(map(int, re.findall(r"\d+", p.parent.name)))).parent
+            return max(
+                found, key=lambda p: list(map(int, re.findall(r"\d+", p.parent.name)))
+            ).parent
     raise UserError(
         f"tfds:{name}: no prepared dataset at that path or in {data_dir}; write one with "
         f"`prepare --tfds`, or run `tfds build {name} --file_format=array_record`"

@@ -54,5 +54,7 @@ def read_vectors(path: str, words: Container[str]) -> dict[str, np.ndarray]:
     except (ValueError, zipfile.BadZipFile) as error:
         raise UserError(f"{path}: not a GloVe or word2vec file ({error})") from error
     if len({len(vector) for vector in vectors.values()}) != 1:
-        raise UserError(f"{path}: has no vectors, or none of one length, for the words of this data")
+        raise UserError(
+            f"{path}: has no vectors, or none of one length, for the words of this data"
+        )
     return vectors

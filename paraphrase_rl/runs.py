@@ -1,8 +1,110 @@
-"""A config to the task that runs it."""
+"""A config to the task that runs it. The two tasks meet here, and only through a scoring function."""
+
+import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
+
+from ml_collections import ConfigDict
+
 from paraphrase_rl.data_prep import reader
-from paraphrase_rl.training import data as data_, workdir
-from paraphrase_rl.generation import trainer
-def train(config, path):
-    with workdir.locked(path):
-        trainer.train(config, data_.load(config.data, reader.read_paraphrases), path, {})
+from paraphrase_rl.data_prep.columns import ReadOptions
+from paraphrase_rl.data_prep.reader import Pair
+from paraphrase_rl.detection import evaluation as detection_evaluation
+from paraphrase_rl.detection import predictor as detection
+from paraphrase_rl.errors import UserError
+from paraphrase_rl.generation import evaluation as generation_evaluation
+from paraphrase_rl.generation import predictor as generation
+from paraphrase_rl.generation.scoring import Resources
+from paraphrase_rl.metrics.evaluation import Evaluation
+from paraphrase_rl.objectives.rewards import Reward
+from paraphrase_rl.training import data, devices, store, workdir
+
+_READERS = {"generation": reader.read_paraphrases, "detection": reader.read_labelled}
+
+
+@dataclasses.dataclass(frozen=True)
+class EvaluateOptions:
+    decoding: generation.Options = dataclasses.field(
+        default_factory=lambda: generation.Options("beam")
+    )
+    resources: Resources = dataclasses.field(default_factory=Resources)
+    detector: str | None = None  # For guarded decoding; None is the generator's own choice.
+    threshold: float | None = None
+
+
+def load_judge(detector: str | Path) -> generation.Judge | None:
+    if str(detector) in ("", "none"):
+        return None
+    return detection.Predictor(store.Stored.open(detector, "detection")).paraphrase_probability
+
+
+def _wired_rewards(config: ConfigDict) -> dict[str, Reward]:
+    if "detector" not in config.rl.rewards:
+        return {}
+    judge = load_judge(config.rl.detector)
+    if judge is None:
+        raise UserError("the reward 'detector' needs a model in config.rl.detector")
+    return {"detector": lambda rollouts: judge([texts[:2] for texts in rollouts.texts()])}
+
+
+def read_for(task: str, path: str, options: ReadOptions) -> list[Pair]:
+    return _READERS[task](path, options)
+
+
+def load_data(config: ConfigDict) -> data.Data:
+    return data.load(config.data, _READERS[config.task])
+
+
+def train(config: ConfigDict, path: Path, wait: bool = False) -> None:
+    """Trains in `path`, or resumes there. `wait` queues behind another writer instead of failing."""
+    # The trainers import Orbax and clu, which prediction should not wait for.
+    from paraphrase_rl.detection import trainer as detector
+    from paraphrase_rl.generation import trainer as generator
+
+    devices.configure(config)
+    pairs = load_data(config)
+    with workdir.locked(path, wait):
+        if config.task == "detection":
+            detector.train(config, pairs, path)
+        else:
+            generator.train(config, pairs, path, _wired_rewards(config))
+
+
+def test_pairs(
+    stored: store.Stored, path: str | None = None, options: ReadOptions | None = None
+) -> list[Pair]:
+    """The pairs of `path`, or else the run's own test data or held-out fold."""
+    task, settings = stored.config.task, stored.config.data
+    if path:
+        return read_for(task, path, options or ReadOptions())
+    if settings.folds:
+        return load_data(stored.config).test
+    if own := data.locate(settings, "test"):
+        return read_for(task, own, data.read_options(settings))
+    raise UserError(f"{stored.path} names no test data; give --data FILE")
+
+
+def evaluate(
+    stored: store.Stored, pairs: Sequence[Pair], options: EvaluateOptions, step: store.Step = None
+) -> Evaluation:
+    if stored.config.task == "detection":
+        return detection_evaluation.evaluate(
+            detection.Predictor(stored, step), pairs, options.threshold
+        )
+    judge = None
+    if options.decoding.decode == "guarded":
+        judge = load_judge(options.detector or stored.config.decode.detector)
+    return generation_evaluation.evaluate(
+        generation.Predictor(stored, step), pairs, options.decoding, options.resources, judge
+    )
+
+
+def export(stored: store.Stored, out: Path, step: store.Step = None, dtype: str = "float32") -> int:
+    """Writes an export, and returns its step."""
+    if stored.config.task == "generation":
+        params, number = stored.params(step)
+    else:
+        predictor = detection.Predictor(stored, step)
+        params, number = {**predictor.params, "calibration": predictor.calibration}, predictor.step
+    stored.export(out, params, number, dtype)
+    return number

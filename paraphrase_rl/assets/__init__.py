@@ -5,6 +5,7 @@ from pathlib import Path
 from paraphrase_rl.errors import UserError
 
 _ROOT = Path(__file__).parent
+DEFAULTS = {"generation": "english-generator", "detection": "english-detector"}
 
 
 def sample(split: str) -> str:

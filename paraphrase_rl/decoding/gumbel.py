@@ -31,4 +31,6 @@ def explore(key: Array, mixture: Mixture, temperature: float, noise: bool = True
     generated = categorical(word_key, logits / temperature)
     position = jax.random.categorical(copy_key, mixture.log_attention)
     copied = jnp.take_along_axis(mixture.copy_ids, position[..., None], -1)[..., 0]
-    return jnp.where(jax.random.bernoulli(gate_key, jax.nn.sigmoid(mixture.gate)), generated, copied)
+    return jnp.where(
+        jax.random.bernoulli(gate_key, jax.nn.sigmoid(mixture.gate)), generated, copied
+    )

@@ -93,7 +93,9 @@ class HostRewards:
         try:
             for i, name in enumerate(self.rewards):
                 own = np.concatenate([samples[real, i], greedy[real, None]], 1)
-                values = self.score(name, np.repeat(rows[real], count), own.reshape(-1, own.shape[-1]))
+                values = self.score(
+                    name, np.repeat(rows[real], count), own.reshape(-1, own.shape[-1])
+                )
                 scores[real, i] = values.reshape(-1, count)
         except UserError as error:
             self.failure = error

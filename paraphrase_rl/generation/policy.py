@@ -10,6 +10,7 @@ from ml_collections import ConfigDict
 from paraphrase_rl.models.pointer_generator import Memory, PointerGenerator, Readout, project, start
 from paraphrase_rl.objectives.likelihood import Mixture
 from paraphrase_rl.text.vocabulary import BOS
+from paraphrase_rl.training import compiling
 
 
 def build_model(config: ConfigDict, vocab_size: int) -> PointerGenerator:
@@ -17,7 +18,7 @@ def build_model(config: ConfigDict, vocab_size: int) -> PointerGenerator:
 
 
 def init_params(model: PointerGenerator, key: Array) -> Any:
-    return jax.jit(model.init)(key, jnp.ones((1, 2), jnp.int32))["params"]
+    return compiling.jit(model.init)(key, jnp.ones((1, 2), jnp.int32))["params"]
 
 
 class Policy(NamedTuple):

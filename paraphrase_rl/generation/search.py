@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import zlib
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -25,6 +25,7 @@ _ROWS = 320  # Sequences decoded at once: 64 sources at a beam of 5.
 class Candidate(NamedTuple):
     words: list[str]
     score: float  # The mean log-probability of its tokens and end mark.
+    ended: bool  # False if it ran out of room.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,21 +40,39 @@ class Search:
     sibling_penalty: float = 0.0
 
 
+class Constraints(NamedTuple):
+    required: Sequence[Container[str]]  # For each source, its words that every output must have.
+    loaded: np.ndarray  # [V] marks words that may be output only if the source has them.
+
+
 @functools.partial(jax.jit, static_argnums=(0, 1))
 def decode_batch(
-    model: PointerGenerator, search: Search, params: Any, source: Array, seeds: Array
+    model: PointerGenerator,
+    search: Search,
+    params: Any,
+    source: Array,
+    seeds: Array,
+    constraints: tuple[Array, Array] | None = None,
 ) -> sampling.Decoded:
-    """Decodes source [B, S]. seeds [B] matter to sampling alone."""
+    """Decodes source [B, S]. seeds [B] are for sampling; constraints are masks [B, S] and [V]."""
     policy = Policy.read(model, params, source)
+    ids = jnp.arange(model.vocab_size + source.shape[1])
+    banned = (ids == UNK) | (ids == PAD)
+    required = jnp.zeros(source.shape, bool)
+    if constraints:
+        required, loaded = constraints
+        foreign = (source[..., None] != ids).all(1)
+        banned = (banned | (jnp.pad(loaded, (0, source.shape[1])) & foreign))[:, None]
 
     def step(state: Any, previous: Array) -> tuple[Array, Any]:
-        mixture, state = policy.step(state, previous)
-        log_probs = likelihood.log_probs(mixture)
-        ids = jnp.arange(log_probs.shape[-1])
-        banned = (ids == UNK) | (ids == PAD) | ((ids == EOS) & (previous == BOS)[..., None])
-        return jnp.where(banned, IMPOSSIBLE, log_probs), state
+        mixture, carries = policy.step(state[0], previous)
+        missing = state[1] & (source[:, None] != previous[..., None])
+        too_early = (previous == BOS) | missing.any(-1)
+        forbidden = banned | ((ids == EOS) & too_early[..., None])
+        return jnp.where(forbidden, IMPOSSIBLE, likelihood.log_probs(mixture)), (carries, missing)
 
-    state, length = policy.start(search.width), search.max_length + 1
+    state = policy.start(search.width), jnp.repeat(required[:, None], search.width, 1)
+    length = search.max_length + 1
     if search.method == "greedy":
         return sampling.greedy(step, state, length, search.block_ngram)
     if search.method == "sample":
@@ -71,6 +90,7 @@ def decode(
     sources: Sequence[Sequence[str]],
     search: Search,
     seed: int = 0,
+    constraints: Constraints | None = None,
 ) -> list[list[Candidate]]:
     """Candidates for each non-empty source. A source's result does not depend on the others."""
     sources = [words[: search.max_length] for words in sources]
@@ -78,19 +98,24 @@ def decode(
     ids = [vocabulary.encode(*pair) for pair in zip(sources, copyable, strict=True)]
     seeds = np.array([zlib.crc32(" ".join(words).encode(), seed) for words in sources], np.uint32)
     padded = batching.pad(ids, search.max_length)
-    size = max(1, min(_ROWS // search.width, 128, 4 ** int(np.ceil(np.log2(len(ids) or 1) / 2))))
+    size = next((few for few in (1, 8) if len(ids) <= few), 64)  # Few shapes, few compilations.
+    size = max(1, min(size, _ROWS // search.width))
     edges = [search.max_length]
     if len(ids) >= 16 * size:  # Only then does a second shape repay its compilation.
         edges.insert(0, max(1, search.max_length // 2))
     results: list[list[Candidate]] = [[] for _ in sources]
     for rows, length in batching.sorted_batches(np.array(list(map(len, ids))), size, edges):
         rows = np.where(rows < 0, rows[0], rows)  # An empty row might never end.
-        found = decode_batch(model, search, params, padded[rows, :length], seeds[rows])
+        masks = None
+        if constraints:
+            flags = [[word in constraints.required[row] for word in sources[row]] for row in rows]
+            masks = batching.pad(flags, length).astype(bool), constraints.loaded
+        found = decode_batch(model, search, params, padded[rows, :length], seeds[rows], masks)
         tokens, totals = jax.device_get(found)
         scores = totals / np.maximum((tokens != PAD).sum(-1), 1)
         for i, row in enumerate(rows):
             results[row] = [
-                Candidate(vocabulary.decode(sequence, copyable[row]), score)
+                Candidate(vocabulary.decode(sequence, copyable[row]), score, EOS in sequence)
                 for sequence, score in zip(tokens[i].tolist(), scores[i].tolist(), strict=True)
                 if score > IMPOSSIBLE / 1e4
             ]

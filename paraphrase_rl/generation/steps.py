@@ -138,6 +138,9 @@ class ReinforceStep:
 
         for group, values in (("loss", terms), ("weight", weights), ("grad_norm", norms)):
             scalars |= {f"{group}/{name}": values[i] for i, name in enumerate(("ce", *names))}
-        for group, values in (("reward", sampled), ("baseline", means(scores[..., -1], batch.source))):
+        for group, values in (
+            ("reward", sampled),
+            ("baseline", means(scores[..., -1], batch.source)),
+        ):
             scalars |= {f"{group}/{name}": values[i] for i, name in enumerate(names)}
         return state, scalars

@@ -21,7 +21,7 @@ from paraphrase_rl.generation.policy import Policy, build_model, init_params
 from paraphrase_rl.metrics import overlap
 from paraphrase_rl.objectives import likelihood
 from paraphrase_rl.objectives.rewards import Reward
-from paraphrase_rl.text import batching, tokens
+from paraphrase_rl.text import batching, surface, tokens
 from paraphrase_rl.text.vocabulary import PAD, Vocabulary
 from paraphrase_rl.training import devices, loop, store, workdir
 from paraphrase_rl.training.checkpoints import Archive
@@ -41,7 +41,9 @@ def _log_likelihood(model: Any, params: Params, batch: steps.Batch) -> jax.Array
 class Trainer:
     """The model, the encoded data and the phases of one run."""
 
-    def __init__(self, config: ConfigDict, data: Data, vocabulary: Vocabulary | None = None) -> None:
+    def __init__(
+        self, config: ConfigDict, data: Data, vocabulary: Vocabulary | None = None
+    ) -> None:
         self.config = config
         texts = (text for pair in data.train for text in pair[:2])
         self.tokenizer = tokens.choose_tokenizer(config.text.tokenizer, texts)
@@ -170,10 +172,19 @@ def train(config: ConfigDict, data: Data, path: Path, provided: Mapping[str, Rew
     if config.rl.vectors:  # Better to fail now than after pre-training.
         host_rewards.word_vectors(trainer.vocabulary, np.zeros(0), config.rl.vectors)
     lengths = ("epochs", "steps", "patience")
-    if stored and archive.steps("rl") and any(config.train[k] != stored.config.train[k] for k in lengths):
+    if (
+        stored
+        and archive.steps("rl")
+        and any(config.train[k] != stored.config.train[k] for k in lengths)
+    ):
         raise UserError(f"{path}: RL has begun, so the length of pre-training cannot change")
     devices.on_any_host(False)
-    notes = {"tokenizer": trainer.tokenizer, "bare_endings": bool(trainer.bare_endings)}
+    texts = (text for pair in data.train for text in pair[:2] if text != text.lower())
+    notes = {
+        "tokenizer": trainer.tokenizer,
+        "bare_endings": bool(trainer.bare_endings),
+        "casing": surface.learn_casing(texts, trainer.vocabulary),
+    }
     vocabulary = json.dumps(trainer.vocabulary.words, ensure_ascii=False, indent=0)
     workdir.record(path, config, data, notes, {store.VOCAB: vocabulary})
 

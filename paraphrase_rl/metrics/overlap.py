@@ -62,7 +62,9 @@ def statistics(
 
 def summarise(stats: dict[str, np.ndarray]) -> dict[str, float]:
     scores = {f"bleu{n}": _bleu(stats["reference_counts"], n) for n in (2, 4)}
-    scores |= {name: 100 * float(values.mean()) for name, values in stats.items() if values.ndim == 1}
+    scores |= {
+        name: 100 * float(values.mean()) for name, values in stats.items() if values.ndim == 1
+    }
     if "source_counts" in stats:
         scores |= {f"bleu_ori{n}": _bleu(stats["source_counts"], n) for n in (1, 4)}
         scores["ibleu"] = IBLEU_ALPHA * scores["bleu4"] - (1 - IBLEU_ALPHA) * scores["bleu_ori4"]

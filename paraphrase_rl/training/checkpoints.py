@@ -38,7 +38,9 @@ def _checksum(arrays: dict[str, np.ndarray]) -> int:
 def _local() -> ocp.Checkpointer:
     """State is replicated, so each process reads alone and only the first writes."""
     me = jax.process_index()
-    options = ocp.options.MultiprocessingOptions(primary_host=me, active_processes={me}, barrier_sync_key_prefix=f"p{me}")
+    options = ocp.options.MultiprocessingOptions(
+        primary_host=me, active_processes={me}, barrier_sync_key_prefix=f"p{me}"
+    )
     handler = ocp.PyTreeCheckpointHandler(multiprocessing_options=options)
     return ocp.Checkpointer(handler, multiprocessing_options=options)
 
@@ -118,4 +120,6 @@ def restore_into(state: Any, arrays: dict[str, np.ndarray]) -> Any:
     """`state`, or its shapes, with a checkpoint's arrays as its leaves."""
     template = serialization.to_state_dict(state)
     flat = traverse_util.flatten_dict(template, keep_empty_nodes=True, sep=":")
-    return serialization.from_state_dict(state, traverse_util.unflatten_dict(flat | arrays, sep=":"))
+    return serialization.from_state_dict(
+        state, traverse_util.unflatten_dict(flat | arrays, sep=":")
+    )

@@ -39,7 +39,9 @@ def locate(settings: ConfigDict, split: str) -> str:
     if not folder.is_dir():
         raise UserError(f"config.data.dir: {folder} is not a folder")
     for prefix in ("", "*[_.-]"):
-        names = [f"{prefix}{s}{x}{z}" for s in _STEMS[split] for x in _SUFFIXES for z in ("", ".gz")]
+        names = [
+            f"{prefix}{s}{x}{z}" for s in _STEMS[split] for x in _SUFFIXES for z in ("", ".gz")
+        ]
         found = [str(path) for name in names for path in folder.glob(name)]
         if len(found) > 1:
             raise UserError(f"{folder} holds {' and '.join(found)}; set config.data.{split}")
@@ -59,7 +61,8 @@ def load(settings: ConfigDict, read: Callable[[str, ReadOptions], list[Pair]]) -
     if not paths[0]:
         where = f"{settings.dir} holds no train.tsv" if settings.dir else "no training data"
         raise UserError(f"{where}: set --config.data.train=FILE or --config.data.dir=FOLDER")
-    train, valid, test = (read(path, read_options(settings)) if path else [] for path in paths)
+    options = read_options(settings)
+    train, valid, test = (read(path, options) if path else [] for path in paths)
     if 0 < settings.limit < len(train):
         rows = np.random.default_rng(0).choice(len(train), settings.limit, replace=False)
         train = [train[row] for row in np.sort(rows)]

@@ -11,6 +11,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from ml_collections import ConfigDict
 
 from paraphrase_rl.errors import UserError
+from paraphrase_rl.training import compiling
 
 _DETERMINISTIC = "--xla_gpu_deterministic_ops=true"
 
@@ -74,9 +75,9 @@ class DataParallel:
     def shard(self, batch: Any) -> Any:
         return self._place(batch, self._split)
 
-    def jit(self, step: Callable[..., Any]) -> Callable[..., Any]:
+    def jit(self, step: Callable[..., Any], quick: bool = False) -> Callable[..., Any]:
         """Compiles a function whose first argument is the state, which it consumes."""
-        return jax.jit(step, donate_argnums=0, out_shardings=self._whole)
+        return compiling.jit(step, quick, donate_argnums=0, out_shardings=self._whole)
 
 
 def local(tree: Any) -> Any:

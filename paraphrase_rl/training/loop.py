@@ -76,7 +76,7 @@ def _caught_signals() -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
-def _summarised_step(phase: Phase, seed: int, state: TrainState, batch: Any, step: Any) -> Any:
+def _summarised_step(phase: Phase, state: TrainState, batch: Any, seed: Any, step: Any) -> Any:
     """A step with its key, and its scalars as clu averages in which a skipped step has no part."""
     state, scalars = phase.step(state, batch, jax.random.fold_in(jax.random.key(seed), step))
     counted = state.skipped_in_a_row == 0
@@ -164,11 +164,14 @@ class Loop:
 
     def _train(self, state: TrainState, bar: tqdm, caught: list[int]) -> None:
         phase, config, progress = self.phase, self.config, self.progress
-        step_fn = self.parallel.jit(functools.partial(_summarised_step, phase, config.seed))
+        step_fn = functools.partial(_summarised_step, phase)
+        compiled = self.parallel.jit(step_fn, config.quick_compile)
         window, since, previous = None, (time.perf_counter(), progress.step), None
         while not self._finished():
             batch = self.parallel.shard(phase.batch(progress.step - phase.first_step))
-            state, averages = step_fn(state, batch, np.uint32(progress.step))
+            state, averages = compiled(
+                state, batch, np.uint32(config.seed), np.uint32(progress.step)
+            )
             window = averages if window is None else _merge(window, averages)
             jax.block_until_ready(previous)  # Stay at most one step ahead of the devices.
             previous = averages
@@ -216,7 +219,8 @@ class Loop:
                     initial=self.progress.step - phase.first_step,
                     total=phase.last_step - phase.first_step,
                     unit="step",
-                    smoothing=0.02,
+                    smoothing=0,
+                    miniters=1,
                     mininterval=0.5 if sys.stderr.isatty() else 30,
                     disable=not devices.is_primary(),
                 )

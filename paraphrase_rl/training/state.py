@@ -9,6 +9,8 @@ from flax import struct
 from jax import Array
 from ml_collections import ConfigDict
 
+from paraphrase_rl.training import compiling
+
 Params = Any
 Scalars = dict[str, Array]
 
@@ -25,7 +27,14 @@ class TrainState(struct.PyTreeNode):
     def create(
         cls, params: Params, optimizer: optax.GradientTransformation, extra: Any = None
     ) -> "TrainState":
-        return cls(params, optimizer.init(params), jnp.int32(0), jnp.int32(0), extra, optimizer)
+        return cls(
+            params,
+            compiling.jit(optimizer.init)(params),
+            jnp.int32(0),
+            jnp.int32(0),
+            extra,
+            optimizer,
+        )
 
     def apply(self, loss: Array, grads: Params, extra: Any = None) -> tuple["TrainState", Scalars]:
         """One optimiser step. If anything is not finite, only the counters change."""
@@ -49,7 +58,9 @@ class TrainState(struct.PyTreeNode):
         return state, {"loss": loss, "grad_norm": norm}
 
 
-def make_optimizer(settings: ConfigDict, phase: ConfigDict, steps: int) -> optax.GradientTransformation:
+def make_optimizer(
+    settings: ConfigDict, phase: ConfigDict, steps: int
+) -> optax.GradientTransformation:
     """The optimiser of `config.optimizer`, at the learning rate of one phase."""
     rate: optax.ScalarOrSchedule = phase.learning_rate
     if phase.schedule == "linear":

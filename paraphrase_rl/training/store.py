@@ -1,12 +1,13 @@
 """A stored model: the files that a work directory and an export have in common.
 
 model.json            format version, task, config, data hashes, library versions, task's notes
-vocab.json            the vocabulary (tokenizer.json for a pretrained encoder)
+vocab.json            the vocabulary (a pretrained encoder has tokenizer.json and words.npy)
 weights.safetensors   the finished model's parameters
 seen.npy              hashes of the training sentences
 """
 
 import dataclasses
+import gzip
 import hashlib
 import json
 import shutil
@@ -21,13 +22,18 @@ from ml_collections import ConfigDict
 
 from paraphrase_rl import assets, files
 from paraphrase_rl.configs import loading
+from paraphrase_rl.data_prep.reader import Pair
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.text.tokens import wording
 
 FORMAT_VERSION = 1
 META, VOCAB, TOKENIZER = "model.json", "vocab.json", "tokenizer.json"
+WORD_TABLE, PAIRS = "words.npy", "{}_pairs.json.gz"
 WEIGHTS, SEEN, CHECKPOINTS = "weights.safetensors", "seen.npy", "checkpoints"
-_PATH_FIELDS = ("data.dir", "data.train", "data.valid", "data.test", "rl.init_from", "rl.vectors")
+_PATH_FIELDS = (
+    *("data.dir", "data.train", "data.valid", "data.test", "study.tests"),
+    *("rl.init_from", "rl.vectors", "rl.detector"),
+)
 
 Step = int | str | None  # A step's number, "best", "latest", or None for the run's own choice.
 
@@ -54,6 +60,13 @@ def read_weights(path: Path) -> tuple[Any, int]:
         raise UserError(f"{path} is damaged: {error}") from error
 
 
+def read_array(path: Path) -> np.ndarray:
+    try:
+        return np.load(path, mmap_mode="r", allow_pickle=False)
+    except (ValueError, EOFError) as error:
+        raise UserError(f"{path} is damaged: {error}") from error
+
+
 @dataclasses.dataclass(frozen=True)
 class Stored:
     """A work directory, an export or a bundled model, opened for reading. It runs no code."""
@@ -68,7 +81,9 @@ class Stored:
         if not (path / META).is_file():
             if str(model) not in assets.models():
                 bundled = "".join(f", or the bundled '{name}'" for name in assets.models())
-                raise UserError(f"{model} is not a model: give a work directory or an export{bundled}")
+                raise UserError(
+                    f"{model} is not a model: give a work directory or an export{bundled}"
+                )
             path = assets.models()[str(model)]
         meta = files.read_json(path / META)
         try:
@@ -97,23 +112,29 @@ class Stored:
             raise UserError(f"{self.path} holds no {'weights' if step is None else 'checkpoints'}")
         return self.checkpoints().params(self.config.checkpoint.use if step is None else step)
 
+    def pairs(self, split: str) -> list[Pair] | None:
+        """A work directory's copy of its `train` or `valid` pairs. An export has none."""
+        path = self.path / PAIRS.format(split)
+        if not path.is_file():
+            return None
+        return [Pair(*row) for row in json.loads(gzip.decompress(path.read_bytes()))]
+
     def sources_seen(self, sources: Iterable[str]) -> float:
         """The percentage of sentences that occur in the training data."""
-        seen = np.load(self.path / SEEN, allow_pickle=False)
+        seen = read_array(self.path / SEEN)
         return 100 * float(np.isin(sentence_hashes(sources), seen).mean())
 
-    def export(self, out: Path, step: Step = None, dtype: str = "float32") -> None:
+    def export(self, out: Path, params: Any, step: int, dtype: str = "float32") -> None:
         """Copies what prediction needs, without the paths of the machine that trained it."""
         files.require_empty(out)
-        params, number = self.params(step)
         meta = json.loads(json.dumps(self.meta))
         for section, field in (name.split(".") for name in _PATH_FIELDS):
             if field in meta["config"].get(section, ()):
-                meta["config"][section][field] = ""
+                meta["config"][section][field] = meta["config"][section][field][:0]
         with files.atomic(out) as scratch:
             scratch.mkdir()
-            for name in (VOCAB, TOKENIZER, SEEN):
+            for name in (VOCAB, TOKENIZER, WORD_TABLE, SEEN):
                 if (self.path / name).is_file():
                     shutil.copyfile(self.path / name, scratch / name)
-            write_weights(scratch / WEIGHTS, params, number, dtype)
+            write_weights(scratch / WEIGHTS, params, step, dtype)
             files.write_json(scratch / META, meta)

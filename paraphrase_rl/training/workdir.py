@@ -17,20 +17,28 @@ from ml_collections import ConfigDict
 import paraphrase_rl
 from paraphrase_rl import files
 from paraphrase_rl.configs.loading import flatten
-from paraphrase_rl.data_prep.reader import Pair
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.training import devices, store
 from paraphrase_rl.training.data import Data
 
-_LOCK, _PAIRS = ".lock", "train_pairs.json.gz"
+_LOCK = ".lock"
 _LIBRARIES = ("jax", "jaxlib", "flax", "optax", "orbax-checkpoint", "numpy", "regex", "tokenizers")
 # Fields that may change when a run resumes. The data is compared by its hash, not by its path.
-_FREE = ("data.", "log.", "checkpoint.", "distributed.", "decode.", "deterministic", "rl.init_from")
+_FREE = (
+    "data.",
+    "log.",
+    "checkpoint.",
+    "distributed.",
+    "decode.",
+    "study.",
+    "deterministic",
+    "rl.init_from",
+)
 _LENGTHS = (".epochs", ".steps", ".patience")
 
 
 @contextlib.contextmanager
-def locked(path: Path) -> Iterator[None]:
+def locked(path: Path, wait: bool = False) -> Iterator[None]:
     """Makes this process the folder's only writer. The system frees the lock if it dies."""
     if not devices.is_primary():
         yield
@@ -38,7 +46,7 @@ def locked(path: Path) -> Iterator[None]:
     path.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(path / _LOCK)
     try:
-        lock.acquire(blocking=False)
+        lock.acquire(blocking=wait)
     except filelock.Timeout as error:
         raise UserError(f"{path} is in use by another run; wait, or choose another") from error
     try:
@@ -70,13 +78,14 @@ def differences(
 def open_existing(path: Path, config: ConfigDict, data: Data) -> store.Stored | None:
     """The run already in `path`, if there is one and `config` may resume it."""
     if not (path / store.META).is_file():
-        ours = {_LOCK, _PAIRS, store.VOCAB, store.TOKENIZER, store.SEEN}
+        ours = {_LOCK, store.VOCAB, store.TOKENIZER, store.WORD_TABLE, store.SEEN}
+        ours |= {store.PAIRS.format(split) for split in ("train", "valid")}
         names = {p.name for p in path.glob("*") if not p.name.startswith(".partial-")}
         if names - ours:
             raise UserError(f"{path} holds other files and no run; choose an empty or new folder")
         return None
     stored = store.Stored.open(path)
-    if not (path / _PAIRS).is_file():
+    if not (path / store.PAIRS.format("train")).is_file():
         raise UserError(f"{path} is an export, which cannot be trained; choose another folder")
     free: tuple[str, ...] = () if (path / store.CHECKPOINTS / "rl").is_dir() else ("rl.",)
     if changed := differences(stored, config, data, free):
@@ -87,18 +96,26 @@ def open_existing(path: Path, config: ConfigDict, data: Data) -> store.Stored | 
 
 
 def record(
-    path: Path, config: ConfigDict, data: Data, notes: Mapping[str, Any], texts: Mapping[str, str]
+    path: Path,
+    config: ConfigDict,
+    data: Data,
+    notes: Mapping[str, Any],
+    contents: Mapping[str, Any],
 ) -> None:
     """Writes all but the weights. model.json comes last: it marks the folder as a run."""
     if not devices.is_primary():
         return
-    for name, text in texts.items():
-        files.write_text(path / name, text)
-    with files.atomic(path / _PAIRS) as scratch:
-        pairs = json.dumps(data.train, ensure_ascii=False).encode()
-        scratch.write_bytes(gzip.compress(pairs, compresslevel=3, mtime=0))
-    with files.atomic(path / store.SEEN) as scratch:
-        np.save(scratch, np.unique(store.sentence_hashes(s for p in data.train for s in p[:2])))
+    seen = np.unique(store.sentence_hashes(text for pair in data.train for text in pair[:2]))
+    for name, content in {**contents, store.SEEN: seen}.items():
+        if isinstance(content, str):
+            files.write_text(path / name, content)
+        else:
+            with files.atomic(path / name) as scratch:
+                np.save(scratch, content)
+    for split in ("train", "valid"):
+        with files.atomic(path / store.PAIRS.format(split)) as scratch:
+            pairs = json.dumps(getattr(data, split), ensure_ascii=False).encode()
+            scratch.write_bytes(gzip.compress(pairs, compresslevel=3, mtime=0))
     versions = {"paraphrase-rl": paraphrase_rl.__version__, "python": platform.python_version()}
     for name in _LIBRARIES:
         with contextlib.suppress(importlib.metadata.PackageNotFoundError):
@@ -112,11 +129,3 @@ def record(
         **notes,
     }
     files.write_json(path / store.META, meta)
-
-
-def training_pairs(stored: store.Stored) -> list[Pair] | None:
-    """The pairs that a work directory was trained on. An export does not keep them."""
-    path = stored.path / _PAIRS
-    if not path.is_file():
-        return None
-    return [Pair(*row) for row in json.loads(gzip.decompress(path.read_bytes()))]

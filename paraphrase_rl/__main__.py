@@ -1,0 +1,5 @@
+import sys
+
+from paraphrase_rl.cli.main import main
+
+sys.exit(main())

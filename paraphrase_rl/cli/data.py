@@ -1,0 +1,50 @@
+"""The commands that need no model: `score`, `prepare` and `audit`."""
+
+import argparse
+import itertools
+
+from paraphrase_rl.cli.common import read_options, show
+from paraphrase_rl.data_prep import audit as leakage
+from paraphrase_rl.data_prep import prepare as preparation
+from paraphrase_rl.data_prep import reader
+from paraphrase_rl.errors import UserError
+from paraphrase_rl.text import tokens
+
+
+def score(args: argparse.Namespace) -> None:
+    from paraphrase_rl.generation import scoring  # rouge-score takes a second to import.
+
+    paths = [args.hypotheses, args.references, *filter(None, [args.sources])]
+    lines = reader.aligned_lines(paths, args.encoding)
+    if not lines[0]:
+        raise UserError(f"{args.references}: the file is empty")
+    kind = tokens.choose_tokenizer(args.tokenizer, itertools.chain(*zip(*lines[1:], strict=True)))
+    hypotheses, references, *sources = (
+        [tokens.TOKENIZERS[kind](s) for s in side] for side in lines
+    )
+    resources = scoring.Resources(args.vectors, args.bertscore, not args.no_meteor)
+    scores = scoring.score(
+        hypotheses, references, sources[0] if sources else None, resources
+    ).scores
+    scores["signature"]["tokens"] = f"{kind}, lower case"
+    show(scores, args.json)
+
+
+def _sizes(text: str | None) -> tuple[int, int, int] | None:
+    if text is None or text in preparation.PAPER_SIZES:
+        return preparation.PAPER_SIZES.get(text or "")
+    parts = text.split(",")
+    if len(parts) != 3 or not all(part.isdecimal() for part in parts):
+        raise UserError(f"--sizes must be TRAIN,VALID,TEST, quora or twitter, not '{text}'")
+    return int(parts[0]), int(parts[1]), int(parts[2])
+
+
+def prepare(args: argparse.Namespace) -> None:
+    only = args.paraphrases_only or args.sizes in preparation.PAPER_SIZES
+    plan = preparation.Plan(args.split, _sizes(args.sizes), only, args.seed, args.tfds)
+    show(preparation.prepare(args.files, args.out, plan, read_options(args)), args.json)
+
+
+def audit(args: argparse.Namespace) -> None:
+    train, test = (reader.read_pairs(path, read_options(args)) for path in (args.train, args.test))
+    show(leakage.audit(train, test), args.json)

@@ -1,0 +1,199 @@
+"""Every command's flags."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+import paraphrase_rl
+from paraphrase_rl.errors import UserError
+
+_MODEL = "a work directory, an export or a bundled model's name"
+_OVERRIDES = "Any field can be set with --config.a.b=value; see docs/configs.md."
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message} (see {self.prog} --help)")
+
+
+def _step(text: str) -> int | str:
+    if text not in ("best", "latest") and not text.isdecimal():
+        raise argparse.ArgumentTypeError("expected a step's number, best or latest")
+    return int(text) if text.isdecimal() else text
+
+
+def _whole(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a whole number, not '{text}'")
+    return int(text)
+
+
+def _columns(parser: argparse.ArgumentParser, sentences: int = 2) -> None:
+    group = parser.add_argument_group("reading files (a column is a name, or a number from 1)")
+    names = ("first", "second", "label", "id") if sentences == 2 else ("first", "id")
+    for name in names:
+        what = f"the {name} sentence" if name in ("first", "second") else f"the {name}"
+        group.add_argument(
+            f"--{name}-column", default="", metavar="C", help=f"the column of {what}"
+        )
+    group.add_argument("--encoding", default="", help="if not UTF-8, UTF-16 or Windows-1252")
+
+
+def _model(parser: argparse.ArgumentParser, required: bool = False) -> None:
+    parser.add_argument("--model", required=required, metavar="M", help=_MODEL)
+    parser.add_argument("--step", type=_step, help="a checkpoint: its number, best or latest")
+
+
+def _decoding(parser: argparse.ArgumentParser, default: str) -> None:
+    choices = ("beam", "greedy", "sample", "guarded")
+    parser.add_argument("--decode", choices=choices, default=default, help=f"default: {default}")
+    parser.add_argument(
+        "--diversity", type=float, default=0.5, help="0 stays close, 1 rewords freely"
+    )
+    parser.add_argument("--detector", metavar="M", help="the judge of guarded decoding, or none")
+    parser.add_argument("--seed", type=_whole, default=0, help="for sampling")
+
+
+def _resources(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--vectors", default="", metavar="F", help="GloVe or word2vec, for emb_*")
+    parser.add_argument(
+        "--bertscore", default="", metavar="ENCODER", help="adds BERTScore, BERT-iBLEU"
+    )
+    parser.add_argument("--no-meteor", action="store_true", help="skip METEOR, which starts slowly")
+
+
+def _training(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _OVERRIDES
+    parser.add_argument("--config", required=True, help="NAME or FILE, then :variant[,variant]")
+    parser.add_argument("--workdir", required=True, type=Path, help="run again there to resume")
+
+
+def _streaming(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--input", metavar="F", help="a file of any size; - is standard input")
+    parser.add_argument("--out", type=Path, metavar="F", help="write .jsonl, .tsv, .csv or .xlsx")
+
+
+def _threshold(parser: argparse.ArgumentParser, default: float | None = None) -> None:
+    parser.add_argument(
+        "--threshold",
+        type=float,
+        default=default,
+        metavar="P",
+        help="the least probability of a paraphrase",
+    )
+
+
+def _add_use_commands(command: Any) -> None:
+    p = command("generate", "use", "paraphrase sentences")
+    p.add_argument("texts", nargs="*", metavar="TEXT")
+    p.add_argument("-n", type=int, default=1, metavar="K", help="up to K paraphrases, best first")
+    p.add_argument("--keep", action="append", default=[], metavar="WORD", help="protect a word")
+    _model(p)
+    _streaming(p)
+    _decoding(p, "guarded")
+    _columns(p, 1)
+
+    p = command("detect", "use", "say whether two sentences are paraphrases")
+    p.add_argument("texts", nargs="*", metavar="SENTENCE", help="the two sentences")
+    _model(p)
+    _streaming(p)
+    _threshold(p)
+    _columns(p)
+
+    p = command("mine", "use", "find the clusters of paraphrases in a list of sentences")
+    p.add_argument("--input", required=True, metavar="F", help="- is standard input")
+    p.add_argument("--neighbours", type=_whole, default=4, help="candidates judged a sentence")
+    _model(p)
+    _threshold(p, 0.5)
+    _columns(p, 1)
+
+
+def _add_model_commands(command: Any) -> None:
+    _training(command("train", "models", "train a generator or a detector"))
+
+    p = command("evaluate", "models", "a model's metrics beside the trivial baselines")
+    p.add_argument("--data", metavar="F", help="default: the run's test data or held-out fold")
+    p.add_argument("--all-steps", action="store_true", help="score every kept checkpoint")
+    _model(p, True)
+    _decoding(p, "beam")
+    _threshold(p)
+    _resources(p)
+    _columns(p)
+
+    p = command("export", "models", "write a model's weights to a portable folder")
+    p.add_argument("--out", required=True, type=Path, metavar="DIR")
+    p.add_argument("--dtype", choices=("float32", "float16"), default="float32")
+    _model(p, True)
+
+    p = command("study", "models", "variants x seeds or folds, ending in a table")
+    p.add_argument("--shard", default="0/1", metavar="I/N", help="run share I, from 0, of N")
+    _training(p)
+    _resources(p)
+
+    p = command("report", "models", "one self-contained HTML page for runs or studies")
+    p.add_argument("folders", nargs="+", type=Path, metavar="DIR")
+    p.add_argument("--out", required=True, type=Path, metavar="F.html")
+
+
+def _add_data_commands(command: Any) -> None:
+    p = command("score", "data", "the metrics of any system's output, a sentence a line")
+    p.add_argument("--hypotheses", required=True, metavar="F")
+    p.add_argument("--references", required=True, metavar="F")
+    p.add_argument("--sources", metavar="F")
+    p.add_argument("--tokenizer", choices=("auto", "words", "whitespace"), default="auto")
+    p.add_argument("--encoding", default="")
+    _resources(p)
+
+    p = command("prepare", "data", "split raw files into train.tsv, valid.tsv and test.tsv")
+    p.add_argument("files", nargs="+", metavar="FILE")
+    p.add_argument("--out", required=True, type=Path, metavar="DIR")
+    p.add_argument("--split", choices=("clusters", "pairs"), default="clusters")
+    p.add_argument("--sizes", help="TRAIN,VALID,TEST (0 trains on the rest); or quora, twitter")
+    p.add_argument("--paraphrases-only", action="store_true", help="keep the pairs labelled P")
+    p.add_argument("--tfds", action="store_true", help="also write a TFDS dataset")
+    p.add_argument("--seed", type=_whole, default=0)
+    _columns(p)
+
+    p = command("audit", "data", "measure the leakage between two pair files")
+    p.add_argument("train", metavar="TRAIN")
+    p.add_argument("test", metavar="TEST")
+    _columns(p)
+
+
+def _take_overrides(argv: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    rest, overrides, words = [], {}, iter(argv)
+    for word in words:
+        if not word.startswith("--config."):
+            rest.append(word)
+            continue
+        name, equals, value = word.removeprefix("--config.").partition("=")
+        if not equals and (value := next(words, "--")).startswith("--"):
+            raise UserError(f"{word} needs a value, as in {word}=VALUE")
+        overrides[name] = value
+    return rest, overrides
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(prog="paraphrase-rl", description=paraphrase_rl.__doc__, allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=paraphrase_rl.__version__)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, module: str, summary: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        sub.add_argument("--json", action="store_true", help="print JSON")
+        sub.set_defaults(module=module)
+        return sub
+
+    for add in (_add_use_commands, _add_model_commands, _add_data_commands):
+        add(command)
+    rest, overrides = (
+        _take_overrides(argv) if argv and argv[0] in ("train", "study") else (argv, {})
+    )
+    args, extra = parser.parse_known_args(rest)
+    if extra and hasattr(args, "texts") and not any(word.startswith("-") for word in extra):
+        args.texts += extra  # Sentences on both sides of a flag.
+    elif extra:
+        parser.error(f"unrecognised arguments: {' '.join(extra)}")
+    args.overrides = overrides
+    return args

@@ -1,0 +1,74 @@
+"""The commands that make and measure models: `train`, `evaluate`, `export`, `study`, `report`."""
+
+import argparse
+import re
+
+from paraphrase_rl import files, runs
+from paraphrase_rl.cli.common import read_options, show, to_json
+from paraphrase_rl.configs import loading
+from paraphrase_rl.errors import UserError
+from paraphrase_rl.generation.predictor import Options
+from paraphrase_rl.generation.scoring import Resources
+from paraphrase_rl.studies import runner, tables
+from paraphrase_rl.training import devices, store, writers
+
+
+def _resources(args: argparse.Namespace) -> Resources:
+    return Resources(args.vectors, args.bertscore, not args.no_meteor)
+
+
+def train(args: argparse.Namespace) -> None:
+    runs.train(loading.load(args.config, args.overrides), args.workdir)
+    if devices.is_primary():
+        step = store.Stored.open(args.workdir).params()[1]
+        entries = [
+            e for e in writers.read_log(args.workdir) if (e["step"], e["split"]) == (step, "valid")
+        ]
+        scores = {f"valid_{k}": v for e in entries for k, v in e.items() if isinstance(v, float)}
+        show({"workdir": str(args.workdir), "step": step, **scores}, args.json)
+
+
+def evaluate(args: argparse.Namespace) -> None:
+    stored = store.Stored.open(args.model)
+    decoding = Options(args.decode, diversity=args.diversity, seed=args.seed)
+    options = runs.EvaluateOptions(decoding, _resources(args), args.detector, args.threshold)
+    if args.threshold is not None and stored.config.task == "generation":
+        raise UserError(f"--threshold is for detectors, and {args.model} is a generator")
+    pairs = runs.test_pairs(stored, args.data, read_options(args))
+    if not args.all_steps:
+        show(runs.evaluate(stored, pairs, options, args.step).scores, args.json)
+        return
+    steps = stored.checkpoints().all_steps()
+    if args.step is not None or not steps:
+        raise UserError("--all-steps needs a work directory with checkpoints, and no --step")
+    results = [runs.evaluate(stored, pairs, options, step).scores for step in steps]
+    for result in [{"steps": results}] if args.json else results:
+        show(result, args.json)
+
+
+def export(args: argparse.Namespace) -> None:
+    step = runs.export(store.Stored.open(args.model), args.out, args.step, args.dtype)
+    show({"export": str(args.out), "step": step}, args.json)
+
+
+def study(args: argparse.Namespace) -> None:
+    shard = re.fullmatch(r"(\d+)/(\d+)", args.shard)
+    if not shard or int(shard[1]) >= int(shard[2]):
+        raise UserError(f"--shard must be I/N with I from 0 to N - 1, not '{args.shard}'")
+    plan = runner.plan(args.config, args.overrides, args.workdir)
+    summary = runner.run(plan, _resources(args), int(shard[1]), int(shard[2]))
+    if args.json:
+        print(to_json(summary))
+    elif summary["missing"]:
+        print(f"This share is done. The table awaits: {', '.join(summary['missing'])}")
+    else:
+        print(tables.markdown(summary), end="")
+
+
+def report(args: argparse.Namespace) -> None:
+    from paraphrase_rl.studies import report as page  # It needs the `report` extra.
+
+    if args.out.suffix.lower() not in (".html", ".htm"):
+        raise UserError(f"--out must end in .html, not '{args.out.name}'")
+    files.write_text(args.out, page.render(args.folders))
+    show({"report": str(args.out)}, args.json)

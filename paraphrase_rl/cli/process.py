@@ -1,0 +1,35 @@
+"""Process-wide settings. Only the command line makes them: importing the package changes nothing."""
+
+import ctypes
+import os
+import platform
+from pathlib import Path
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+
+
+def keep_scratch_memory() -> None:
+    """Stops glibc from handing XLA's scratch buffers back to the kernel after every step, which
+    costs a third of a CPU step in page faults."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 1 << 30)
+        libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
+        libc.mallopt(_M_ARENA_MAX, 1)
+
+
+def configure_jax() -> None:
+    """Defaults that the user's environment overrides. They must precede the import of JAX."""
+    cache = (
+        Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "paraphrase-rl"
+    )
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        pass  # Without a cache, each command compiles again.
+    else:
+        os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache))
+        os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
+    if "JAX_NUM_CPU_DEVICES" in os.environ or "device_count" in os.environ.get("XLA_FLAGS", ""):
+        # Virtual devices deadlock in a collective if they have fewer threads than they need.
+        os.environ.setdefault("PJRT_NPROC", str(max(8, os.cpu_count() or 0)))

@@ -1,0 +1,1 @@
+"""The paraphrase detectors: train steps, trainer, prediction and evaluation."""

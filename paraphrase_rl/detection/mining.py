@@ -1,0 +1,91 @@
+"""Finds clusters of paraphrases in a list: near neighbours first, then a detector."""
+
+import zlib
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from paraphrase_rl.errors import require
+from paraphrase_rl.text import tokens
+
+_HASHES = 1 << 16
+_DIMENSIONS = 256
+_LEAST_COSINE = 0.45  # Pairs with less in common are not worth the detector's time.
+
+
+def _vectors(sentences: Sequence[str]) -> np.ndarray:
+    """Unit vectors [N, D]: tf-idf over words and their first five letters, randomly projected."""
+    rows, columns = [], []
+    for row, sentence in enumerate(sentences):
+        words = list(filter(tokens.is_word, tokens.tokenize(sentence)))
+        hashes = {
+            zlib.crc32(term.encode()) % _HASHES for word in words for term in (word, f"{word[:5]} ")
+        }
+        rows += [row] * len(hashes)
+        columns += sorted(hashes)
+    weights = np.log((len(sentences) + 1) / np.maximum(np.bincount(columns, minlength=_HASHES), 1))
+    weights = (0.5 + weights).astype(np.float32)
+    counts = sparse.csr_array((weights[columns], (rows, columns)), shape=(len(sentences), _HASHES))
+    vectors = counts @ np.random.default_rng(0).standard_normal((_HASHES, _DIMENSIONS), np.float32)
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+
+
+def candidates(sentences: Sequence[str], neighbours: int) -> np.ndarray:
+    """Pairs of positions [M, 2] that are worth judging, each once."""
+    faiss, vectors = require("faiss", "mine"), _vectors(sentences)
+    if len(sentences) < 20_000:
+        index = faiss.IndexFlatIP(_DIMENSIONS)
+    else:
+        lists = int(len(sentences) ** 0.5)
+        index = faiss.index_factory(_DIMENSIONS, f"IVF{lists},Flat", faiss.METRIC_INNER_PRODUCT)
+        index.train(vectors)
+        index.nprobe = 24
+    index.add(vectors)
+    cosines, found = index.search(vectors, min(neighbours + 1, len(sentences)))
+    own = np.broadcast_to(np.arange(len(sentences))[:, None], found.shape)
+    least = _LEAST_COSINE if len(sentences) > 1000 else -1.0
+    pairs = np.stack([own, found], -1)[(found != own) & (found >= 0) & (cosines >= least)]
+    return np.unique(np.sort(pairs, 1), axis=0)
+
+
+def cluster(count: int, pairs: np.ndarray, chances: np.ndarray, threshold: float) -> list[int]:
+    """A cluster's number for each item. Likeliest pairs merge first, and two clusters merge only if
+    the pairs judged between them reach the threshold on average, which stops chains."""
+    owner = list(range(count))
+    members = {i: [i] for i in range(count)}
+    judged: list[list[tuple[int, float]]] = [[] for _ in range(count)]
+    for (a, b), chance in zip(pairs.tolist(), chances.tolist(), strict=True):
+        judged[a].append((b, chance))
+        judged[b].append((a, chance))
+    for position in np.argsort(-chances, kind="stable")[: (chances >= threshold).sum()]:
+        small, large = sorted((owner[i] for i in pairs[position]), key=lambda c: len(members[c]))
+        if small == large:
+            continue
+        between = [chance for i in members[small] for j, chance in judged[i] if owner[j] == large]
+        if sum(between) >= threshold * len(between):
+            for i in members[small]:
+                owner[i] = large
+            members[large] += members.pop(small)
+    return owner
+
+
+def mine(
+    sentences: Sequence[str],
+    judge: Callable[[Sequence[tuple[str, str]]], np.ndarray],
+    threshold: float,
+    neighbours: int,
+) -> list[list[int]]:
+    """Clusters of two or more positions, largest first. Equal wordings always share a cluster."""
+    positions: dict[str, list[int]] = {}
+    for i, sentence in enumerate(sentences):
+        if sentence:
+            positions.setdefault(tokens.wording(sentence), []).append(i)
+    groups = list(positions.values())
+    distinct = [sentences[group[0]] for group in groups]
+    pairs = candidates(distinct, neighbours) if len(distinct) > 1 else np.zeros((0, 2), int)
+    chances = judge([(distinct[a], distinct[b]) for a, b in pairs])
+    merged: dict[int, list[int]] = {}
+    for group, owner in zip(groups, cluster(len(groups), pairs, chances, threshold), strict=True):
+        merged.setdefault(owner, []).extend(group)
+    return sorted((sorted(c) for c in merged.values() if len(c) > 1), key=lambda c: (-len(c), c))

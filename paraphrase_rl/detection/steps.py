@@ -1,0 +1,62 @@
+"""The detectors' train step, and their logits for many pairs."""
+
+import dataclasses
+import functools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax import Array
+
+from paraphrase_rl.detection.families import Examples
+from paraphrase_rl.text import batching
+from paraphrase_rl.training.state import Params, Scalars, TrainState
+
+
+class Batch(NamedTuple):
+    inputs: dict[str, Any]
+    labels: Any  # [B]; -1 for a row of padding.
+
+
+@dataclasses.dataclass(frozen=True)
+class ClassifyStep:
+    module: nn.Module
+    label_smoothing: float = 0.0
+
+    def __call__(self, state: TrainState, batch: Batch, key: Array) -> tuple[TrainState, Scalars]:
+        real = batch.labels >= 0
+
+        def loss_fn(params: Params) -> tuple[Array, Array]:
+            logits: Any = self.module.apply({"params": params}, batch.inputs, rngs={"dropout": key})
+            targets = jax.nn.one_hot(batch.labels, logits.shape[-1])
+            losses = optax.softmax_cross_entropy(
+                logits, optax.smooth_labels(targets, self.label_smoothing)
+            )
+            # Over the whole batch, so that an epoch's few left-over pairs take a small step.
+            return jnp.where(real, losses, 0.0).mean(), logits
+
+        (loss, logits), grads = jax.value_and_grad(loss_fn, has_aux=True)(state.params)
+        state, scalars = state.apply(loss, grads)
+        accuracy = 100 * jnp.mean(logits.argmax(-1) == batch.labels, where=real)
+        return state, {**scalars, "accuracy": accuracy}
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def batch_logits(module: nn.Module, params: Params, inputs: dict[str, Any]) -> Any:
+    return module.apply({"params": params}, inputs)
+
+
+def logits(
+    module: nn.Module, params: Params, examples: Examples, size: int, edges: Sequence[int]
+) -> np.ndarray:
+    """Logits [N, classes], in the examples' order."""
+    if len(examples.lengths) <= 4:
+        size = 4
+    batches = batching.sorted_batches(examples.lengths, size, edges)
+    outputs = [np.asarray(batch_logits(module, params, examples.batch(*b))) for b in batches]
+    rows = np.concatenate([rows for rows, _ in batches])
+    return np.concatenate(outputs)[rows >= 0][np.argsort(rows[rows >= 0])]

@@ -1,0 +1,1 @@
+"""Seeds, folds, significance tests, tables and the report page."""

@@ -1,0 +1,149 @@
+"""Plans a study's runs, does those that are not done, and sums them up."""
+
+import dataclasses
+import hashlib
+import json
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ml_collections import ConfigDict
+
+from paraphrase_rl import files, runs
+from paraphrase_rl.configs import loading
+from paraphrase_rl.data_prep import splits
+from paraphrase_rl.errors import UserError
+from paraphrase_rl.generation.scoring import Resources
+from paraphrase_rl.studies import summary, tables
+from paraphrase_rl.training import data, store, workdir
+
+_log = logging.getLogger(__name__)
+SUMMARY, RESULTS = "study.json", "results.json"
+
+
+@dataclasses.dataclass(frozen=True)
+class Job:
+    row: str
+    config: ConfigDict
+    path: Path
+    pretraining: "Job | None" = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Plan:
+    name: str
+    config: ConfigDict
+    path: Path
+    jobs: list[Job]
+
+
+def _pretraining(config: ConfigDict, seed: int, root: Path) -> Job:
+    """The cross-entropy run that a generator starts from, named by all that affects it."""
+    shared = loading.from_stored(
+        {**config.to_dict(), "rl": {"rewards": ()}, "study": {}, "seed": seed}
+    )
+    settings = {
+        name: value
+        for name, value in loading.flatten(shared).items()
+        if not name.startswith(("log.", "decode.", "data.")) or name in ("data.fold", "data.limit")
+    }
+    digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:8]
+    return Job("", shared, root / "pretraining" / digest)
+
+
+def plan(spec: str, overrides: Mapping[str, Any], path: Path) -> Plan:
+    """A row for each of `study.variants` (`a+b` joins two), a run for each seed and fold."""
+    base = loading.load(spec, overrides)
+    study, (name, variants) = base.study, loading.split_spec(spec)
+    rows = {row: f"{name}:{variants},{row.replace('+', ',')}" for row in study.variants}
+    rows = rows or {variants.replace(",", "+") or Path(name).stem: spec}
+    if study.baseline and study.baseline not in rows:
+        raise UserError(f"config.study.baseline must be one of the rows: {', '.join(rows)}")
+    jobs = []
+    for row, row_spec in rows.items():
+        for seed in study.seeds or (base.seed,):
+            for fold in range(study.folds or 1):
+                folds = {"data.folds": study.folds, "data.fold": fold} if study.folds else {}
+                config = loading.load(row_spec, {**overrides, **folds, "seed": seed})
+                shared = None
+                if config.task == "generation" and not config.rl.init_from:
+                    shared = _pretraining(config, base.seed if study.reseed == "rl" else seed, path)
+                    config.rl.init_from = str(shared.path)
+                folder = f"seed{seed}" + (f"-fold{fold}" if study.folds else "")
+                jobs.append(Job(row, config, path / row / folder, shared))
+    return Plan(Path(name).stem, base, path, jobs)
+
+
+def _test_sets(config: ConfigDict, pairs: data.Data) -> dict[str, list[Any]]:
+    sets = {"folds" if config.data.folds else "test": pairs.test} if pairs.test else {}
+    extra = [data.locate(config.data, "test")] if config.data.folds else []
+    for path in filter(None, (*extra, *config.study.tests)):
+        if (name := Path(path).stem) in sets:
+            raise UserError(f"two of the study's test sets are named '{name}'")
+        sets[name] = runs.read_for(config.task, path, data.read_options(config.data))
+    if not sets:
+        raise UserError("a study needs config.data.test, config.study.tests or config.study.folds")
+    return sets
+
+
+def _run(job: Job, resources: Resources) -> None:
+    pairs = runs.load_data(job.config)
+    sets = _test_sets(job.config, pairs)
+    fingerprint = {
+        "config": {
+            k: v
+            for k, v in loading.flatten(job.config).items()
+            if not k.startswith(("study.", "data."))
+        },
+        "tests": {name: splits.content_hash(test) for name, test in sets.items()},
+        "resources": dataclasses.asdict(resources),
+    }
+    digest = hashlib.sha256(json.dumps(fingerprint, sort_keys=True).encode()).hexdigest()
+    if (job.path / RESULTS).is_file():
+        workdir.open_existing(job.path, job.config, pairs)
+        if files.read_json(job.path / RESULTS)["fingerprint"] == digest:
+            return
+    _log.info("running %s", job.path)
+    if job.pretraining:
+        runs.train(job.pretraining.config, job.pretraining.path, wait=True)
+    runs.train(job.config, job.path)
+    stored, results = store.Stored.open(job.path), {}
+    for name, test in sets.items():
+        evaluation = runs.evaluate(stored, test, runs.EvaluateOptions(resources=resources))
+        with files.atomic(job.path / f"statistics-{name}.npz") as scratch:
+            np.savez_compressed(scratch, allow_pickle=False, **evaluation.statistics)
+        results[name] = evaluation.scores
+    files.write_json(job.path / RESULTS, {"fingerprint": digest, "tests": results})
+
+
+def _finished(job: Job) -> dict[str, summary.Run]:
+    def statistics(name: str) -> dict[str, np.ndarray]:
+        with np.load(job.path / f"statistics-{name}.npz", allow_pickle=False) as arrays:
+            return dict(arrays)
+
+    tests = files.read_json(job.path / RESULTS)["tests"]
+    return {
+        name: summary.Run(job.row, job.config.seed, scores, statistics(name))
+        for name, scores in tests.items()
+    }
+
+
+def run(plan: Plan, resources: Resources, shard: int = 0, shards: int = 1) -> dict[str, Any]:
+    """Does every `shards`-th run. Whoever finds them all done writes the tables."""
+    for job in plan.jobs[shard::shards]:
+        _run(job, resources)
+    missing = [job.path for job in plan.jobs if not (job.path / RESULTS).is_file()]
+    result: dict[str, Any] = {"missing": [str(path.relative_to(plan.path)) for path in missing]}
+    if not missing:
+        done = [_finished(job) for job in plan.jobs]
+        baseline = plan.config.study.baseline or plan.jobs[0].row
+        result |= {"config": plan.name, "task": plan.config.task, "baseline": baseline}
+        result["tests"] = {
+            name: summary.summarise([own[name] for own in done], baseline, name == "folds")
+            for name in done[0]
+        }
+        files.write_json(plan.path / SUMMARY, result)
+        tables.write(result, plan.path)
+    return result
