@@ -1,4 +1,4 @@
-"""Defaults for both tasks, and the means of applying variants. docs/configs.md explains each field."""
+"""Defaults, and the means of applying variants. docs/configs.md explains each field."""
 
 from collections.abc import Mapping
 from typing import Any

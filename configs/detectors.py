@@ -48,6 +48,7 @@ _TRAINING: dict[str, base.Variant] = {
         "train.learning_rate": 2e-3,
         "train.schedule": "linear",
         "train.epochs": 6,
+        "log.eval_every": 500,
     },
     "pretrained": {
         "text.max_length": 128,

@@ -17,7 +17,7 @@ _VARIANTS: dict[str, base.Variant] = {
         "text.max_length": 160,
         "text.buckets": (48, 64, 80, 104),
         "train.batch_size": 16,
-        "train.epochs": 2,
+        "train.epochs": 3,
     },
     "table3": {"study.variants": _SUBTASK_1},
     "table4": {"study.variants": (*_SUBTASK_1, "bilstm_sl", "bilstm_nb")},

@@ -22,10 +22,9 @@ _VARIANTS: dict[str, base.Variant] = {
         "train.learning_rate": 3e-3,
     },
     "pretrained": {
-        "text.buckets": (20, 25, 31, 40, 56, 80),
-        "train.batch_size": 64,
-        "train.learning_rate": 2e-4,
-        "train.epochs": 1,
+        "text.buckets": (22, 29, 40, 64),
+        "train.learning_rate": 1.5e-4,
+        "train.epochs": 2,
     },
 }
 

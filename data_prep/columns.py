@@ -165,7 +165,7 @@ def find_layout(
     texts, labels = _by_contents(rows[start:], len(names))
     usual = _named(names, count) or (texts if len(texts) == count else None)
     if usual is None and len(names) == count:
-        usual = range(count)
+        usual = list(range(count))
     chosen = [locate(choice) for choice in (options.first_column, options.second_column)[:count]]
     sentences = tuple(
         column for i, own in enumerate(chosen)

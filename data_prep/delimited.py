@@ -29,7 +29,7 @@ def _delimiter(lines: list[str], suffix: str) -> str:
     best = max(candidates[1:], key=regularity)
     # Prose has commas too, so only a .csv file is split on the evidence of a few lines.
     needed = len(lines) / 2 if suffix == ".csv" else 0.9 * len(lines)
-    return best if regularity(best)[0] > needed and suffix != ".txt" else "\t"
+    return best if regularity(best)[0] > needed and suffix in (".csv", ".tsv", "") else "\t"
 
 
 def _quoted_rows(text: Text, delimiter: str) -> Iterator[Row]:

@@ -29,13 +29,7 @@ class Plan:
 
 
 def _is_plain(path: str, encoding: str) -> bool:
-    if not Path(path).is_file() or reader.suffix_of(path) in (
-        ".csv",
-        ".json",
-        ".jsonl",
-        ".xml",
-        ".xlsx",
-    ):
+    if not Path(path).is_file() or reader.suffix_of(path) in reader.TABLE_SUFFIXES:
         return False
     return not any(
         "\t" in line for line in itertools.islice(streams.read_lines(path, encoding), 50)

@@ -19,6 +19,7 @@ from paraphrase_rl.text.tokens import normalize
 
 _log = logging.getLogger(__name__)
 _DEFAULTS = ReadOptions()
+TABLE_SUFFIXES = (".tsv", ".csv", ".jsonl", ".ndjson", ".json", ".xlsx", ".xml")
 
 
 class Pair(NamedTuple):
@@ -82,7 +83,8 @@ def _file_rows(path: str, stream: IO[bytes], encoding: str) -> tuple[Iterator[An
     if suffix == ".xml" or re.match(r"<(\?xml|!DOCTYPE|Data\b)", head):
         return *structured.read_xml(text), "record"
     if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\{\s*"|\[\s*[{\["]', head):
-        if re.match(r"[{\[].*[}\]]\s*\n\s*[{\[]", head) or suffix in (".jsonl", ".ndjson"):
+        lines = suffix in (".jsonl", ".ndjson") and not head.startswith("[")
+        if lines or re.match(r"[{\[].*[}\]]\s*\n\s*[{\[]", head):
             return *structured.read_json_lines(text), "line"
         return *structured.read_json(text), "record"
     return delimited.read_delimited(text, suffix), False, "line"
@@ -159,12 +161,9 @@ def read_records(
 
 
 def read_sentences(path: str, options: ReadOptions = _DEFAULTS) -> Iterator[Record]:
-    """One sentence a record: the lines of .txt or standard input, or else a table's column."""
-    if (
-        (path == "-" or suffix_of(path) in (".txt", ""))
-        and ":" not in path[:9]
-        and not (options.first_column)
-    ):
+    """One sentence a record: a table's column, or the lines of any other file."""
+    table = suffix_of(path) in TABLE_SUFFIXES or path.startswith(("tfds:", "sample:", "parallel:"))
+    if not (table or options.first_column):
         for number, line in enumerate(streams.read_lines(path, options.encoding), 1):
             yield Record((normalize(line),), number, {})
     else:

@@ -97,7 +97,7 @@ class Text:
     @contextlib.contextmanager
     def reader(self) -> Iterator[IO[str]]:
         self._stream.seek(0)
-        reader = io.TextIOWrapper(self._stream, self.encoding, "surrogateescape")  # type: ignore[type-var]
+        reader = io.TextIOWrapper(self._stream, self.encoding, "surrogateescape")
         try:
             if reader.read(1) != "\ufeff":
                 reader.seek(0)
@@ -115,12 +115,13 @@ class Text:
         )
 
     def check(self, text: str, line: int) -> str:
+        if "\0" in text:
+            raise UserError(f"{self.name}, line {line}: holds a NUL character, so it is not text")
         try:
-            if b"\0" not in text.encode():
-                return text
-        except UnicodeEncodeError:
-            pass
-        raise self._undecodable(f"{self.name}, line {line}")
+            text.encode()
+        except UnicodeEncodeError as error:
+            raise self._undecodable(f"{self.name}, line {line}") from error
+        return text
 
     def __iter__(self) -> Iterator[str]:
         with self.reader() as reader:

@@ -38,7 +38,7 @@ def _parse(path: str, stream: IO[bytes], words: Container[str]) -> dict[str, np.
 
 
 def read_vectors(path: str, words: Container[str]) -> dict[str, np.ndarray]:
-    """The vectors of those lower-case `words` that the file has: text, .bin, gzip or a zip of one."""
+    """The vectors of the lower-case `words` in a file: text, .bin, gzip or a zip of one."""
     try:
         with streams.open_bytes(path) as stream, contextlib.ExitStack() as stack:
             if zipfile.is_zipfile(stream):

@@ -1,4 +1,4 @@
-"""A config to the task that runs it. The two tasks meet here, and only through a scoring function."""
+"""A config to the task that runs it. The two tasks meet only here, through a scoring function."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -56,7 +56,7 @@ def load_data(config: ConfigDict) -> data.Data:
 
 
 def train(config: ConfigDict, path: Path, wait: bool = False) -> None:
-    """Trains in `path`, or resumes there. `wait` queues behind another writer instead of failing."""
+    """Trains in `path`, or resumes there. `wait` queues behind another writer."""
     # The trainers import Orbax and clu, which prediction should not wait for.
     from paraphrase_rl.detection import trainer as detector
     from paraphrase_rl.generation import trainer as generator

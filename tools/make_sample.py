@@ -6,16 +6,17 @@ python tools/make_sample.py
 import random
 from pathlib import Path
 
-_SKILLS = """English, French, Tamil, Hindi, Spanish, German, Python, Java, chess, handwriting, cooking,
-drawing, swimming, typing, algebra, spelling, singing, tennis, photography, public speaking, guitar,
-Italian, Korean, geometry, baking, juggling, sewing, piano, statistics, creative writing, Greek,
-pottery, knitting, calculus, Russian, rowing, grammar, carpentry, Swahili, mental arithmetic"""
-_PLACES = """Paris, Chennai, Tokyo, Nairobi, Lima, Oslo, Cairo, Madurai, Lisbon, Sydney, Toronto, Delhi,
-Hanoi, Dublin, Mexico City, Vienna, Seoul, Kochi, Prague, Cape Town, Athens, Quito, Accra, Berlin,
-Manila, Riga, New York, Jaipur, Havana, Zurich"""
-_THINGS = """laptop, bicycle, camera, kettle, printer, sofa, tent, violin, phone, watch, ladder, fridge,
-telescope, mattress, scooter, desk lamp, backpack, router, blender, sewing machine, helmet, drill,
-keyboard, kayak, toaster, heater, wheelbarrow, microscope, radio, rice cooker"""
+_SKILLS = """English, French, Tamil, Hindi, Spanish, German, Python, Java, chess, handwriting,
+cooking, drawing, swimming, typing, algebra, spelling, singing, tennis, photography, public
+speaking, guitar, Italian, Korean, geometry, baking, juggling, sewing, piano, statistics, creative
+writing, Greek, pottery, knitting, calculus, Russian, rowing, grammar, carpentry, Swahili, mental
+arithmetic"""
+_PLACES = """Paris, Chennai, Tokyo, Nairobi, Lima, Oslo, Cairo, Madurai, Lisbon, Sydney, Toronto,
+Delhi, Hanoi, Dublin, Mexico City, Vienna, Seoul, Kochi, Prague, Cape Town, Athens, Quito, Accra,
+Berlin, Manila, Riga, New York, Jaipur, Havana, Zurich"""
+_THINGS = """laptop, bicycle, camera, kettle, printer, sofa, tent, violin, phone, watch, ladder,
+fridge, telescope, mattress, scooter, desk lamp, backpack, router, blender, sewing machine,
+helmet, drill, keyboard, kayak, toaster, heater, wheelbarrow, microscope, radio, rice cooker"""
 
 # The patterns of one group mean the same; those of different groups do not.
 _GROUPS = {

@@ -8,12 +8,11 @@ from paraphrase_rl.data_prep import audit as leakage
 from paraphrase_rl.data_prep import prepare as preparation
 from paraphrase_rl.data_prep import reader
 from paraphrase_rl.errors import UserError
+from paraphrase_rl.generation import scoring
 from paraphrase_rl.text import tokens
 
 
 def score(args: argparse.Namespace) -> None:
-    from paraphrase_rl.generation import scoring  # rouge-score takes a second to import.
-
     paths = [args.hypotheses, args.references, *filter(None, [args.sources])]
     lines = reader.aligned_lines(paths, args.encoding)
     if not lines[0]:

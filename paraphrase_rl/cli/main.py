@@ -46,5 +46,6 @@ def run(argv: Sequence[str]) -> int:
 def main() -> int:
     process.keep_scratch_memory()
     process.configure_jax()
+    process.quiet_abandoned_writes()
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     return run(sys.argv[1:])

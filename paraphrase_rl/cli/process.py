@@ -1,8 +1,9 @@
-"""Process-wide settings. Only the command line makes them: importing the package changes nothing."""
+"""Process-wide settings. Only the command line makes them, never an import."""
 
 import ctypes
 import os
 import platform
+import sys
 from pathlib import Path
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
@@ -16,6 +17,18 @@ def keep_scratch_memory() -> None:
         libc.mallopt(_M_MMAP_THRESHOLD, 1 << 30)
         libc.mallopt(_M_TRIM_THRESHOLD, 1 << 30)
         libc.mallopt(_M_ARENA_MAX, 1)
+
+
+def quiet_abandoned_writes() -> None:
+    """When a save fails, TensorStore's other writes report to an event loop that Orbax has closed,
+    and would bury the message under tracebacks."""
+    usual = sys.unraisablehook
+
+    def hook(event: "sys.UnraisableHookArgs") -> None:
+        if str(event.exc_value) != "Event loop is closed":
+            usual(event)
+
+    sys.unraisablehook = hook
 
 
 def configure_jax() -> None:

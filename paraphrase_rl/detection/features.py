@@ -49,7 +49,7 @@ def analyse(text: str, vocabulary: Vocabulary) -> Sentence:
         set(zip(*(words[i:] for i in range(n)), strict=False)) for n in (1, 2, 3)
     ]
     sets += [{joined[i : i + n] for i in range(len(joined) - n + 1)} for n in range(1, 6)]
-    sets.append(set(filter(_has_digit, words)))
+    sets.append({word for word in words if _has_digit(word)})
     return Sentence(words, joined, rarity, sets)
 
 

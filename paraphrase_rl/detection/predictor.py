@@ -8,7 +8,7 @@ import numpy as np
 from paraphrase_rl.detection import calibration, families, steps
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.text import batching
-from paraphrase_rl.training import store
+from paraphrase_rl.training import data, store
 
 _log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ class Predictor:
         self.calibration = params.pop("calibration", None)
         self.params = jax.device_put(params)
         if self.calibration is None:  # A checkpoint, which training has not calibrated.
-            pairs = stored.pairs("valid") or []
+            pairs = data.spread(stored.pairs("valid") or [], stored.config.log.eval_limit)
             labels = np.array([self.labels.index(pair.label) for pair in pairs])
             self.calibration = calibration.fit(
                 self._logits(pairs)[0], labels, stored.config.calibration

@@ -16,7 +16,7 @@ from paraphrase_rl.metrics import classification
 from paraphrase_rl.text import batching
 from paraphrase_rl.training import devices, loop, store, workdir
 from paraphrase_rl.training.checkpoints import Archive
-from paraphrase_rl.training.data import Data
+from paraphrase_rl.training.data import Data, spread
 from paraphrase_rl.training.state import Params, TrainState, make_optimizer
 
 _log = logging.getLogger(__name__)
@@ -38,9 +38,7 @@ class Trainer:
         self.config, self.family, self.labels = config, family, classes(data)
         self.edges = batching.bucket_edges(config.text.buckets, family.max_length)
         self.train, self.train_labels = self._encode(data.train)
-        self.valid_pairs = data.valid[
-            :: -(-len(data.valid) // (config.log.eval_limit or len(data.valid)))
-        ]
+        self.valid_pairs = spread(data.valid, config.log.eval_limit)
         self.valid, self.valid_labels = self._encode(self.valid_pairs)
         if cut := self.train.truncated.sum():
             message = "%d of %d training pairs are cut to %d tokens (config.text.max_length)"

@@ -75,9 +75,10 @@ class HostRewards:
 
         sides = hypotheses, *(batching.take(x, rows) for x in (corpus.sources, corpus.targets))
         ids = [np.where(side == EOS, PAD, side) for side in sides]
-        ids = [x[:, : max(1, (x != PAD).sum(1).max())] for x in ids]
+        own, sources, references = (x[:, : max(1, (x != PAD).sum(1).max())] for x in ids)
+        rollouts = Rollouts(own, sources, references, self.vectors, texts)
         try:
-            values = np.asarray(self.rewards[name](Rollouts(*ids, self.vectors, texts)), np.float32)
+            values = np.asarray(self.rewards[name](rollouts), np.float32)
         except Exception as error:
             raise UserError(f"the reward '{name}' failed: {error!r}") from error
         if values.shape != rows.shape:

@@ -14,7 +14,9 @@ from paraphrase_rl.training import compiling
 
 
 def build_model(config: ConfigDict, vocab_size: int) -> PointerGenerator:
-    return PointerGenerator(vocab_size, dtype=jnp.dtype(config.dtype), **config.model.to_dict())
+    fields = config.model.to_dict()
+    fields["pointer"] = fields.pop("copy")  # Flax modules have a method of that name.
+    return PointerGenerator(vocab_size, dtype=jnp.dtype(config.dtype), **fields)
 
 
 def init_params(model: PointerGenerator, key: Array) -> Any:
@@ -57,6 +59,8 @@ class Policy(NamedTuple):
         previous = jnp.roll(tokens, 1, -1).at[..., 0].set(BOS)
         return self._decode(self.start(tokens.shape[1]), previous)[0]
 
-    def predict(self, target: Array) -> Mixture:
+    def predict(self, target: Array, projection: Any = None) -> Mixture:
         """The distribution at each position of target [B, T]."""
-        return self.mixture(jax.tree.map(lambda x: x[:, 0], self.force(target[:, None])))
+        return self.mixture(
+            jax.tree.map(lambda x: x[:, 0], self.force(target[:, None])), projection
+        )

@@ -185,7 +185,7 @@ class Predictor:
             if not any(map(tokens.is_word, source.words)):
                 answers[i] = Answer([], "the input has no words")
             elif options.decode == "guarded" and len(source.words) > self.max_length:
-                reason = f"the input has {len(source.words)} tokens, and this model reads {self.max_length}"
+                reason = f"the input is over {self.max_length} tokens, the most this model reads"
                 answers[i] = Answer([], reason, truncated=True)
         rows = [i for i in range(len(sources)) if i not in answers]
         if options.decode != "guarded":

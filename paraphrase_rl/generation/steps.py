@@ -13,7 +13,7 @@ from ml_collections import ConfigDict
 
 from paraphrase_rl.decoding import gumbel, sampling
 from paraphrase_rl.generation.policy import Policy
-from paraphrase_rl.models.pointer_generator import PointerGenerator
+from paraphrase_rl.models.pointer_generator import PointerGenerator, Readout
 from paraphrase_rl.objectives import likelihood, reinforce, rewards
 from paraphrase_rl.objectives.gradnorm import GradNorm
 from paraphrase_rl.text.vocabulary import PAD
@@ -73,10 +73,7 @@ class ReinforceStep:
 
         def choose(state: Any, tokens: Array, position: Array) -> tuple[Array, Array, Any]:
             mixture, state = policy.step(state, sampling.previous_token(tokens, position))
-            explorers, last = (
-                likelihood.Mixture(*(x[:, part] for x in mixture[:3]), mixture.source)
-                for part in (slice(-1), slice(-1, None))
-            )
+            explorers, last = mixture.at(slice(-1)), mixture.at(slice(-1, None))
             step_key = jax.random.fold_in(key, position)
             explored = gumbel.explore(step_key, explorers, settings.temperature, settings.gumbel)
             words = jnp.concatenate([explored, likelihood.log_probs(last).argmax(-1)], 1)
@@ -90,13 +87,12 @@ class ReinforceStep:
         self, policy: Policy, projections: list[Any], batch: Batch, samples: Array, scores: Array
     ) -> Array:
         """Eq. 13's terms [1 + rewards]. Term i reaches the last layer through `projections[i]`."""
-        mixture = policy.mixture(policy.force(batch.target[:, None]), projections[0])
-        mixture = likelihood.Mixture(*(x[:, 0] for x in mixture[:3]), batch.source)
+        mixture = policy.predict(batch.target, projections[0])
         terms = [likelihood.cross_entropy(mixture, batch.target, self.label_smoothing)]
         readout = policy.force(samples.reshape(len(samples), -1, samples.shape[-1]))
         count = samples.shape[2]
         for i, projection in enumerate(projections[1:]):
-            own = readout._make(x[:, i * count : (i + 1) * count] for x in readout)
+            own = Readout(*(x[:, i * count : (i + 1) * count] for x in readout))
             log_probs = likelihood.token_log_probs(policy.mixture(own, projection), samples[:, i])
             gain = reinforce.advantages(scores[:, i, :-1], scores[:, i, -1], self.settings.baseline)
             loss = reinforce.surrogate(log_probs.sum(-1), gain)

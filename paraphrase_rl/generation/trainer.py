@@ -25,7 +25,7 @@ from paraphrase_rl.text import batching, surface, tokens
 from paraphrase_rl.text.vocabulary import PAD, Vocabulary
 from paraphrase_rl.training import devices, loop, store, workdir
 from paraphrase_rl.training.checkpoints import Archive
-from paraphrase_rl.training.data import Data
+from paraphrase_rl.training.data import Data, spread
 from paraphrase_rl.training.state import Params, TrainState, make_optimizer
 
 _log = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ class Trainer:
         )
         self.model = build_model(config, len(self.vocabulary))
         self.corpus = self._encode(sources, targets)
-        self.valid_words = self._tokenize(data.valid[: config.log.eval_limit or None])
+        self.valid_words = self._tokenize(spread(data.valid, config.log.eval_limit))
         self.valid = self._encode(*self.valid_words)
         if self.corpus.truncated:
             _log.warning(
@@ -68,7 +68,7 @@ class Trainer:
 
     def _encode(self, sources: list[list[str]], targets: list[list[str]]) -> Corpus:
         max_length = self.config.text.max_length
-        return Corpus.build(self.vocabulary, sources, targets, max_length, self.model.copy)
+        return Corpus.build(self.vocabulary, sources, targets, max_length, self.model.pointer)
 
     def schedule(self, phase: int) -> batching.Schedule:
         text, size = self.config.text, self.config.train.batch_size
@@ -167,7 +167,7 @@ def train(config: ConfigDict, data: Data, path: Path, provided: Mapping[str, Rew
     adopt = config.rl.init_from and not archive.steps("train")
     source = _shared_pretraining(config, data) if adopt else None
     origin = source or stored
-    words = origin and Vocabulary(files.read_json(origin.path / store.VOCAB))
+    words = Vocabulary(files.read_json(origin.path / store.VOCAB)) if origin else None
     trainer = Trainer(config, data, words)
     if config.rl.vectors:  # Better to fail now than after pre-training.
         host_rewards.word_vectors(trainer.vocabulary, np.zeros(0), config.rl.vectors)
@@ -194,6 +194,7 @@ def train(config: ConfigDict, data: Data, path: Path, provided: Mapping[str, Rew
         loop.Loop(path, config, trainer.pretraining()).run()
     params, step = archive.params(config.checkpoint.use, "train")
     if rewards and (config.rl.epochs or config.rl.steps):
+        jax.clear_caches()  # Frees pre-training's compiled steps.
         phase = trainer.reinforcement(params, archive.steps("train")[-1], rewards)
         loop.Loop(path, config, phase).run()
         params, step = archive.params(config.checkpoint.use, "rl")

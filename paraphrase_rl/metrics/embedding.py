@@ -39,7 +39,7 @@ def word_similarities(
 
 
 def bert_score(hypotheses: Sequence[np.ndarray], others: Sequence[np.ndarray]) -> np.ndarray:
-    """Zhang et al.'s F1 [N], without idf or rescaling. The marks can be matched but do not count."""
+    """Zhang et al.'s F1 [N], without idf or rescaling. Marks can be matched, but do not count."""
     scores = np.zeros(len(hypotheses))
     for i, (a, b) in enumerate(zip(hypotheses, others, strict=True)):
         if len(a) > 2 and len(b) > 2:

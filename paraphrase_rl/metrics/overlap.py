@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import sacrebleu
-from rouge_score import rouge_scorer
 
 from paraphrase_rl.text.tokens import wording
 
@@ -47,6 +46,8 @@ def statistics(
     hypotheses: Sentences, references: Sentences, sources: Sentences | None = None
 ) -> dict[str, np.ndarray]:
     """Arrays with one row a sentence, from which `summarise` gives the metrics."""
+    from rouge_score import rouge_scorer  # It imports NLTK, which takes seconds.
+
     hyps, refs = ([" ".join(words) for words in side] for side in (hypotheses, references))
     scorer = rouge_scorer.RougeScorer(list(ROUGES), tokenizer=_Split())
     scores = [scorer.score(ref, hyp) for hyp, ref in zip(hyps, refs, strict=True)]

@@ -18,7 +18,7 @@ def _with_neighbours(x: Array) -> Array:
 
 
 def _soft_bins(x: Array, count: int = 8) -> Array:
-    """Features in [0, 1] as ramps over equal intervals, which lets a small network cut like a tree."""
+    """Features in [0, 1] as ramps over equal intervals, so that a network can cut like a tree."""
     ramps = jnp.clip(x[..., None] * count - jnp.arange(count), 0, 1)
     return (2 * ramps - 1).reshape(len(x), -1)
 

@@ -1,4 +1,4 @@
-"""The encoder-decoder classifiers of Senthil Kumar et al.: a joined pair in, one decoder step out."""
+"""The classifiers of Senthil Kumar et al.: a joined pair in, one decoder step out."""
 
 from typing import Any
 
@@ -83,7 +83,7 @@ class EncoderDecoderClassifier(nn.Module):
 
 
 def uniform_init(key: Array, params: Any, scale: float) -> Any:
-    """The paper's initialisation: every weight from U(-scale, scale); biases and gains as they are."""
+    """The paper's initialisation: U(-scale, scale) for all but biases and gains."""
     leaves, tree = jax.tree.flatten_with_path(params)
     noise = jax.random.uniform(key, (sum(leaf.size for _, leaf in leaves),), minval=-1) * scale
     drawn, offset = [], 0

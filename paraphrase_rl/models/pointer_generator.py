@@ -42,7 +42,7 @@ class PointerGenerator(nn.Module):
     hidden_size: int = 256
     output_size: int = 128
     layers: int = 2
-    copy: bool = True
+    pointer: bool = True
     bidirectional: bool = True
     query_state: str = "current"
     dropout: float = 0.0
@@ -61,7 +61,7 @@ class PointerGenerator(nn.Module):
         self.attention = Attention(self.hidden_size)
         self.output = Linear(self.output_size)
         self.projection = Linear(self.vocab_size)
-        if self.copy:
+        if self.pointer:
             self.gate = Linear(1)
 
     def _embed(self, ids: Array) -> Array:
@@ -106,7 +106,7 @@ class PointerGenerator(nn.Module):
             query, memory.keys, memory.values, memory.source != PAD
         )
         features = self.output(jnp.concatenate([query, words, context], -1)) * memory.keep[-1]
-        if self.copy:
+        if self.pointer:
             gate = self.gate(jnp.concatenate([state, words, context], -1)).astype(jnp.float32)
         else:
             gate = jnp.full((batch, count * length), -IMPOSSIBLE)

@@ -19,6 +19,12 @@ class Mixture(NamedTuple):
     gate: Array  # [B, ...], the logit of p_gen.
     source: Array  # [B, S], with copy ids.
 
+    def at(self, index: int | slice) -> "Mixture":
+        """A part along the second axis."""
+        return Mixture(
+            self.logits[:, index], self.log_attention[:, index], self.gate[:, index], self.source
+        )
+
     @property
     def copy_ids(self) -> Array:
         """The id that each attention weight copies, [B, ..., S]."""

@@ -11,7 +11,7 @@ _GENERATION = (
     "bleu_ori1",
 )
 _DETECTION = ("precision", "recall", "accuracy", "f1")
-_TABLES = {
+_TABLES: dict[str, dict[str, tuple[float, ...]]] = {
     "Liu et al., Table 2 (Quora)": {
         "seq2seq": (40.20, 59.27, 32.00, 30.49, 92.58, 71.94, 82.63, 60.57),
         "pnet": (42.89, 61.81, 35.27, 34.21, 93.35, 75.22, 92.11, 67.91),

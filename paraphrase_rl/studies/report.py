@@ -10,7 +10,7 @@ from paraphrase_rl.errors import UserError, require
 from paraphrase_rl.generation import predictor as generation
 from paraphrase_rl.generation.scoring import Resources
 from paraphrase_rl.studies import plots, published, runner, tables
-from paraphrase_rl.training import store, writers
+from paraphrase_rl.training import data, store, writers
 
 _log = logging.getLogger(__name__)
 _MOST_PAIRS = 2000
@@ -68,7 +68,7 @@ def _run(path: Path) -> dict[str, Any]:
         name, pairs = "validation", stored.pairs("valid") or []
     if not pairs:
         return section
-    shown = pairs[:: -(-len(pairs) // _MOST_PAIRS)]
+    shown = data.spread(pairs, _MOST_PAIRS)
     scores, _, examples = runs.evaluate(
         stored, shown, runs.EvaluateOptions(resources=Resources(meteor=False))
     )

@@ -57,9 +57,8 @@ def markdown(summary: dict[str, Any]) -> str:
     for test, result in summary["tests"].items():
         header, *rows = ([plain(cell) for cell in row] for row in grid(summary, test))
         table = tabulate(rows, header, "github", disable_numparse=True)
-        parts.append(
-            f"**{plain(test)}** ({result['sources_seen']:.1f}% of sources seen in training)\n\n{table}\n"
-        )
+        seen = f"{result['sources_seen']:.1f}% of sources seen in training"
+        parts.append(f"**{plain(test)}** ({seen})\n\n{table}\n")
     return "\n".join(parts)
 
 

@@ -22,6 +22,7 @@ _TOKEN = regex.compile(
     regex.VERBOSE | regex.IGNORECASE,
 )
 _WORD = regex.compile(r"\w+")
+_MEANING = regex.compile(r"\w+(?:\+\+|#)?|(?<=\d)[.,:/](?=\d)")  # C++ is not C, nor 1.5 15.
 _BRACKET = regex.compile(r"-[lr][rsc]b-")
 _RAW = regex.compile(r"\p{Lu}|\w[?!.,।]$")
 
@@ -67,7 +68,7 @@ def choose_tokenizer(setting: str, texts: Iterable[str]) -> str:
 def wording(text: str) -> str:
     """What is left without case, punctuation and spacing. Equal wordings are copies."""
     text = normalize(text).lower()
-    return "".join(_WORD.findall(_BRACKET.sub("", text))) or text
+    return "".join(_MEANING.findall(_BRACKET.sub("", text))) or text
 
 
 def is_word(token: str) -> bool:

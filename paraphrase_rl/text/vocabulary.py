@@ -26,7 +26,7 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(RESERVED) + len(self.words)
 
-    def __contains__(self, word: str) -> bool:
+    def __contains__(self, word: object) -> bool:
         return word in self._ids
 
     def unknown(self, source: Sequence[str]) -> list[str]:

@@ -1,9 +1,14 @@
 """Orbax checkpoints, in checkpoints/PHASE/STEP. Steps count on from one phase to the next."""
 
+import contextlib
 import dataclasses
+import errno
 import json
 import logging
+import os
+import re
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -35,14 +40,29 @@ def _checksum(arrays: dict[str, np.ndarray]) -> int:
     return total
 
 
-def _local() -> ocp.Checkpointer:
+@contextlib.contextmanager
+def _orbax() -> Iterator[ocp.Checkpointer]:
     """State is replicated, so each process reads alone and only the first writes."""
     me = jax.process_index()
     options = ocp.options.MultiprocessingOptions(
         primary_host=me, active_processes={me}, barrier_sync_key_prefix=f"p{me}"
     )
     handler = ocp.PyTreeCheckpointHandler(multiprocessing_options=options)
-    return ocp.Checkpointer(handler, multiprocessing_options=options)
+    absl = logging.getLogger("absl")
+    absl.disabled, was = True, absl.disabled  # It logs a traceback for each error that it raises.
+    try:
+        yield ocp.Checkpointer(handler, multiprocessing_options=options)
+    finally:
+        absl.disabled = was
+
+
+def _cause(error: Exception) -> str:
+    """The system's own words, which TensorStore wraps in a long message."""
+    wrapped = re.search(r"os_error_code='(\d+)'", str(error))
+    number = int(wrapped[1]) if wrapped else getattr(error, "errno", None)
+    if number:
+        return "the disk is full" if number == errno.ENOSPC else os.strerror(number)
+    return (str(error) or repr(error)).splitlines()[0][:120]
 
 
 class Archive:
@@ -72,26 +92,25 @@ class Archive:
         path = self.root / phase / str(progress.step)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            _local().save(path, arrays)
+            with _orbax() as checkpointer:
+                checkpointer.save(path, arrays)
         except (OSError, ValueError) as error:
-            full = "No space left" in str(error) or "ENOSPC" in str(error)
-            cause = "the disk is full" if full else str(error).splitlines()[0][:200]
             raise UserError(
-                f"could not save {path}: {cause}. Earlier checkpoints are intact; "
+                f"could not save {path}: {_cause(error)}. Earlier checkpoints are intact; "
                 "make room and run the same command to resume"
             ) from error
 
     def load(self, step: int) -> tuple[dict[str, np.ndarray], Progress]:
         path = self.path(step)
         try:
-            arrays = {name: np.asarray(x) for name, x in _local().restore(path).items()}
+            with _orbax() as checkpointer:
+                arrays = {name: np.asarray(x) for name, x in checkpointer.restore(path).items()}
             note = json.loads(arrays.pop("progress").tobytes())
             if note.pop("checksum") != _checksum(arrays):
                 raise ValueError("its checksum differs")
             return arrays, Progress(**note)
         except Exception as error:  # Orbax and TensorStore raise many kinds.
-            cause = (str(error) or repr(error)).splitlines()[0][:120]
-            raise UserError(f"the checkpoint {path} is damaged ({cause})") from error
+            raise UserError(f"the checkpoint {path} is damaged ({_cause(error)})") from error
 
     def newest(self, steps: list[int]) -> tuple[dict[str, np.ndarray], Progress]:
         """The last of `steps` that is sound."""
@@ -110,9 +129,9 @@ class Archive:
             arrays, progress = self.load(which)
         else:
             arrays, progress = self.newest(self.steps(phase) if phase else self.all_steps())
-            if which == "best" and progress.best_step not in (None, progress.step):
-                assert progress.best_step is not None
-                arrays, progress = self.load(progress.best_step)
+            best = progress.best_step
+            if which == "best" and best and best != progress.step and best in self.all_steps():
+                arrays, progress = self.load(best)
         return traverse_util.unflatten_dict(arrays, sep=":")["params"], progress.step
 
 

@@ -10,11 +10,11 @@ from ml_collections import ConfigDict
 
 from paraphrase_rl.data_prep import splits
 from paraphrase_rl.data_prep.columns import ReadOptions
-from paraphrase_rl.data_prep.reader import Pair
+from paraphrase_rl.data_prep.reader import TABLE_SUFFIXES, Pair
 from paraphrase_rl.errors import UserError
 
 _STEMS = {"train": ("train",), "valid": ("valid", "dev", "validation"), "test": ("test",)}
-_SUFFIXES = (".tsv", ".csv", ".jsonl", ".json", ".xlsx", ".xml", ".txt")
+_SUFFIXES = (*TABLE_SUFFIXES, ".txt")
 _MOST_VALID = 2000
 
 
@@ -29,6 +29,13 @@ class Data:
             name: {"pairs": len(pairs), "sha256": splits.content_hash(pairs)}
             for name, pairs in vars(self).items()
         }
+
+
+def spread(pairs: list[Pair], limit: int) -> list[Pair]:
+    """At most `limit` pairs, or all for 0, from all over a file that may be sorted by label."""
+    if not 0 < limit < len(pairs):
+        return pairs
+    return [pairs[i * len(pairs) // limit] for i in range(limit)]
 
 
 def locate(settings: ConfigDict, split: str) -> str:

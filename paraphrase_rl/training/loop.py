@@ -108,15 +108,19 @@ class Loop:
 
     def _start(self) -> TrainState | None:
         """The state to go on from, or None if the phase is over."""
-        steps = self.archive.steps(self.phase.name)
-        if not steps:
-            return self.phase.init()
-        arrays, self.progress = self.archive.newest(steps)
+        steps, arrays = self.archive.steps(self.phase.name), None
+        try:
+            if steps:
+                arrays, self.progress = self.archive.newest(steps)
+        except UserError as error:
+            _log.warning("%s; starting this phase again", error)
         devices.on_any_host(False)  # Every process has read before the first one tidies up.
         for step in steps if devices.is_primary() else ():
             if step > self.progress.step:
                 damaged = self.archive.path(step)
                 damaged.rename(damaged.with_name(f"{step}.damaged-{time.time_ns()}"))
+        if arrays is None:
+            return self.phase.init()
         if self._finished():
             return None
         _log.info("resuming %s from step %d", self.phase.name, self.progress.step)

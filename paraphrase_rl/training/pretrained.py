@@ -1,4 +1,4 @@
-"""BERT-family weights from the Hugging Face hub or a folder. Only safetensors is read: no pickle."""
+"""BERT-family weights from the Hugging Face hub or a folder. It reads safetensors, never pickle."""
 
 import dataclasses
 import re
@@ -154,7 +154,7 @@ def token_states(name: str) -> tuple[Callable[[Sequence[str]], list[np.ndarray]]
         lengths = np.array(list(map(len, ids)))
         if lengths.max() > limit:
             raise UserError(f"a sentence has {lengths.max()} tokens, and {name} reads {limit}")
-        states = {}
+        states: dict[int, np.ndarray] = {}
         edges = batching.bucket_edges((16, 32, 64, 128, 256), limit)
         for rows, length in batching.sorted_batches(lengths, 32, edges):
             batch = batching.pad([ids[row] for row in rows if row >= 0], length, len(rows))

@@ -78,10 +78,8 @@ def differences(
 def open_existing(path: Path, config: ConfigDict, data: Data) -> store.Stored | None:
     """The run already in `path`, if there is one and `config` may resume it."""
     if not (path / store.META).is_file():
-        ours = {_LOCK, store.VOCAB, store.TOKENIZER, store.WORD_TABLE, store.SEEN}
-        ours |= {store.PAIRS.format(split) for split in ("train", "valid")}
-        names = {p.name for p in path.glob("*") if not p.name.startswith(".partial-")}
-        if names - ours:
+        names = {p.name for p in path.glob("*") if not p.name.startswith((".partial-", _LOCK))}
+        if names and store.PAIRS.format("train") not in names:  # `record` writes that first.
             raise UserError(f"{path} holds other files and no run; choose an empty or new folder")
         return None
     stored = store.Stored.open(path)
@@ -105,6 +103,10 @@ def record(
     """Writes all but the weights. model.json comes last: it marks the folder as a run."""
     if not devices.is_primary():
         return
+    for split in ("train", "valid"):
+        with files.atomic(path / store.PAIRS.format(split)) as scratch:
+            pairs = json.dumps(getattr(data, split), ensure_ascii=False).encode()
+            scratch.write_bytes(gzip.compress(pairs, compresslevel=3, mtime=0))
     seen = np.unique(store.sentence_hashes(text for pair in data.train for text in pair[:2]))
     for name, content in {**contents, store.SEEN: seen}.items():
         if isinstance(content, str):
@@ -112,10 +114,6 @@ def record(
         else:
             with files.atomic(path / name) as scratch:
                 np.save(scratch, content)
-    for split in ("train", "valid"):
-        with files.atomic(path / store.PAIRS.format(split)) as scratch:
-            pairs = json.dumps(getattr(data, split), ensure_ascii=False).encode()
-            scratch.write_bytes(gzip.compress(pairs, compresslevel=3, mtime=0))
     versions = {"paraphrase-rl": paraphrase_rl.__version__, "python": platform.python_version()}
     for name in _LIBRARIES:
         with contextlib.suppress(importlib.metadata.PackageNotFoundError):

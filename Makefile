@@ -1,0 +1,57 @@
+PYTHON ?= python3
+VENV ?= .venv
+DATA ?= ../shared/data
+RUNS ?= runs
+BIN := $(VENV)/bin
+RL := $(BIN)/paraphrase-rl
+PEER := .venv-peer
+
+.PHONY: env demo test lint format wheel bench peer results
+
+env: $(VENV)/installed
+
+# uv installs the pinned set in seconds, where pip takes minutes.
+$(VENV)/installed: requirements.txt pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet $$(grep '^uv==' requirements.txt)
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -r requirements.txt -e .
+	touch $@
+
+demo: env
+	$(RL) train --config=demo --workdir=$(RUNS)/demo
+	$(RL) evaluate --model $(RUNS)/demo --no-meteor
+	$(RL) generate --model $(RUNS)/demo -n 2 "How can I improve my English?" "What should I see in Colombo?"
+	$(RL) detect "How can I improve my English?" "How do I get better at English?"
+
+test: env
+	$(BIN)/python -m pytest -n 2 --dist worksteal
+
+lint: env
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: env
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+wheel: env
+	rm -rf build dist
+	$(BIN)/python -m build --wheel --no-isolation > /dev/null
+	UV=$(abspath $(BIN))/uv tools/check_install.sh dist/*.whl
+
+# PyTorch, OpenNMT-py and transformers, which the benchmark and one test compare against.
+peer: $(PEER)/installed
+
+$(PEER)/installed: benchmarks/requirements-peer.txt
+	$(PYTHON) -m venv $(PEER)
+	$(PEER)/bin/python -m pip install --quiet -r benchmarks/requirements-peer.txt
+	$(PEER)/bin/python -m pip install --quiet --no-deps OpenNMT-py==3.5.1
+	touch $@
+
+bench: env peer
+	$(BIN)/python -m benchmarks.run --data $(DATA) --peer $(PEER)/bin/python --out results/benchmark.json
+
+results: env
+	$(BIN)/python -m tools.results_page

@@ -1,0 +1,82 @@
+#!/usr/bin/env bash
+# The commands behind results/. Each part resumes where it stopped.
+#
+#   DATA=corpora RUNS=runs tools/reproduce.sh quora gnmt compare_dpil ...
+set -euo pipefail
+DATA=${DATA:-../shared/data} RUNS=${RUNS:-runs} OUT=${OUT:-results} RL=${RL:-.venv/bin/paraphrase-rl}
+TAMIL_TEST=$DATA/dpil/tamil-task1-test-half.tsv HINDI_TEST=$DATA/dpil/hindi-task1-test.tsv
+
+dpil() { echo "--config.data.train=$DATA/dpil/dpil-$1-train-Task$2.xml"; }
+
+# score RESULT RUN FILE [FLAG...]
+score() {
+  mkdir -p "$(dirname "$OUT/$1")"
+  local json
+  json=$($RL evaluate --model "$RUNS/$2" --data "$3" --json "${@:4}")
+  echo "$json" > "$OUT/$1.json"
+}
+
+# study RESULT FLAG...
+study() {
+  mkdir -p "$(dirname "$OUT/$1")"
+  $RL study --workdir="$RUNS/$1" "${@:2}"
+  cp "$RUNS/$1/study.json" "$OUT/$1.json"
+}
+
+# detector NAME CORPUS TEST_FILE FLAG...
+detector() {
+  $RL train --workdir="$RUNS/$1_$2" "${@:4}"
+  score "detection/$1.$2" "$1_$2" "$3"
+}
+
+quora() {
+  $RL train --config=quora:pnet_all --config.data.dir="$DATA/quora" --workdir="$RUNS/quora_pnet_all"
+  local vectors=--vectors=$DATA/glove/glove.6B.50d.10k.zip
+  for set in test test-unseen; do
+    score "quora/pnet_all.$set" quora_pnet_all "$DATA/quora/$set.tsv" "$vectors"
+    # The end of pre-training is the pnet row.
+    score "quora/pnet.$set" quora_pnet_all "$DATA/quora/$set.tsv" "$vectors" --step=11610
+  done
+}
+
+gnmt() {
+  study dpil/gnmt3_nb.Tamil-1 --config=dpil:gnmt3_nb "$(dpil Tamil 1)" --config.data.test="$TAMIL_TEST"
+}
+
+compare_dpil() {
+  for task in 1 2; do
+    for language in Tamil Malayalam Hindi Punjabi; do
+      study "dpil/compare.$language-$task" --config=dpil:compare "$(dpil $language $task)"
+    done
+  done
+  detector compare tamil "$TAMIL_TEST" --config=dpil:compare "$(dpil Tamil 1)"
+  detector compare hindi "$HINDI_TEST" --config=dpil:compare "$(dpil Hindi 1)"
+}
+
+compare_english() {
+  detector compare qqp "$DATA/qqp/test.tsv" --config=qqp:compare --config.data.dir="$DATA/qqp"
+  score detection/compare.paws compare_qqp "$DATA/paws/test.tsv"
+  detector compare mrpc "$DATA/mrpc/msr_paraphrase_test.txt" --config=mrpc:compare --config.data.dir="$DATA/mrpc"
+}
+
+# The overrides shorten the configs' budgets to what two cores can afford.
+pretrained_tamil() {
+  detector pretrained tamil "$TAMIL_TEST" --config=dpil:pretrained "$(dpil Tamil 1)" --config.train.epochs=1
+}
+
+pretrained_hindi() {
+  detector pretrained hindi "$HINDI_TEST" --config=dpil:pretrained "$(dpil Hindi 1)" --config.train.epochs=1
+}
+
+pretrained_mrpc() {
+  detector pretrained mrpc "$DATA/mrpc/msr_paraphrase_test.txt" --config=mrpc:pretrained \
+    --config.data.dir="$DATA/mrpc" --config.train.epochs=2
+}
+
+pretrained_qqp() {
+  detector pretrained qqp "$DATA/qqp/test.tsv" --config=qqp:pretrained --config.data.dir="$DATA/qqp" \
+    --config.train.epochs=1 --config.data.limit=20000 --config.log.eval_limit=1000
+  score detection/pretrained.paws pretrained_qqp "$DATA/paws/test.tsv"
+}
+
+for part in "$@"; do "$part"; done
