@@ -1,0 +1,1 @@
+"""Speed, measured beside OpenNMT-py and PyTorch. `make bench` runs it."""

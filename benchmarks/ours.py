@@ -1,0 +1,129 @@
+"""Our side of the benchmark: the real trainers' steps, on batches that the peers get too."""
+
+import dataclasses
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+
+from paraphrase_rl import runs
+from paraphrase_rl.configs import loading
+from paraphrase_rl.detection import families
+from paraphrase_rl.detection import trainer as detection
+from paraphrase_rl.generation import host_rewards, search, steps
+from paraphrase_rl.generation import trainer as generation
+from paraphrase_rl.objectives.likelihood import IMPOSSIBLE
+from paraphrase_rl.text.vocabulary import EOS
+from paraphrase_rl.training.loop import Phase
+
+BATCHES, SENTENCES = 12, 128
+
+Work = Callable[[], None]
+
+
+@dataclasses.dataclass
+class Suite:
+    work: dict[str, Work]
+    workload: dict[str, Any]  # For the peers.
+    reward_seconds: list[float]
+    train_flops: float  # In the matrix products of one round of `train`, padding included.
+
+
+def _steps(phase: Phase, batches: list[Any], step: Any = None) -> Work:
+    compiled, key = jax.jit(step or phase.step, donate_argnums=0), jax.random.key(0)
+    state = jax.tree.map(lambda x: jax.numpy.array(x), phase.init())
+
+    def work() -> None:
+        nonlocal state
+        for batch in batches:
+            state, _ = compiled(state, batch, key)
+        jax.block_until_ready(state)
+
+    return work
+
+
+def _flops(params: Any, batches: list[steps.Batch]) -> float:
+    """Six operations a weight and a position: one product forwards and two backwards."""
+
+    def weights(*prefixes: str) -> int:
+        layers = [layer for name, layer in params.items() if name.startswith(prefixes)]
+        return sum(leaf.size for leaf in jax.tree.leaves(layers) if leaf.ndim == 2)
+
+    source = weights("encoder") + weights("attention") / 2
+    target = weights("decoder", "output", "projection", "gate") + weights("attention") / 2
+    return 6.0 * sum(source * batch.source.size + target * batch.target.size for batch in batches)
+
+
+def _gnmt(data: Path) -> tuple[Work, dict[str, Any]]:
+    config = loading.load(
+        "dpil:gnmt3_nb", {"data.train": str(data / "dpil" / "dpil-Tamil-train-Task1.xml")}
+    )
+    pairs = runs.load_data(config)
+    family: Any = families.create(config, 2, pairs.train)[0]
+    phase = detection.Trainer(config, pairs, family).phase()
+    batches = [phase.batch(step) for step in range(BATCHES)]
+    trimmed = [
+        (b.inputs["ids"][:, b.inputs["ids"].any(0)].tolist(), b.labels.tolist()) for b in batches
+    ]
+    return _steps(phase, batches), {"gnmt": trimmed, "gnmt_words": family.module.vocab_size}
+
+
+def build(data: Path) -> Suite:
+    # OpenNMT-py's last layer is as wide as its LSTM, so ours is widened from its default to match.
+    overrides = {"data.dir": str(data / "quora"), "model.output_size": 256}
+    config = loading.load("quora:pnet_all", overrides)
+    trainer = generation.Trainer(config, runs.load_data(config))
+    pretraining, corpus, limit = trainer.pretraining(), trainer.corpus, config.text.max_length
+    batches = [pretraining.batch(step) for step in range(BATCHES)]
+    params = pretraining.init().params
+    # An untrained model rarely ends a sentence, so its rollouts are as long as they can be.
+    rl = trainer.reinforcement(params, 0, host_rewards.resolve(config.rl, {}))
+    assert isinstance(rl.step, steps.ReinforceStep)
+    rewards, reward_seconds = rl.step.host_rewards, []
+
+    def timed_rewards(*arrays: np.ndarray) -> np.ndarray:
+        start = time.perf_counter()
+        scores = rewards(*arrays)
+        reward_seconds.append(time.perf_counter() - start)
+        return scores
+
+    # Neither system may end a sentence, so that both decode the same number of steps.
+    endless = jax.tree.map(np.array, params)
+    endless["projection"]["bias"][EOS] = IMPOSSIBLE
+    endless = jax.device_put(endless)
+    sources = sorted((words[:limit] for words in trainer.valid_words[0][:SENTENCES]), key=len)
+    beam = search.Search("beam", 5, limit, block_ngram=0)
+
+    def decode() -> None:
+        search.decode(trainer.model, endless, trainer.vocabulary, sources, beam)
+
+    def texts(row: int) -> list[str]:
+        return [" ".join(side[row][:limit]) for side in (corpus.source_words, corpus.target_words)]
+
+    gnmt, workload = _gnmt(data)
+    workload |= {
+        "words": [*trainer.vocabulary.words, "<eol>"],
+        "train": [[texts(row) for row in batch.rows] for batch in batches],
+        "decode": [[" ".join(s) for s in sources[i : i + 64]] for i in range(0, SENTENCES, 64)],
+        "decode_steps": limit + 1,
+    }
+    work = {
+        "train": _steps(pretraining, batches),
+        "rl": _steps(rl, batches, dataclasses.replace(rl.step, host_rewards=timed_rewards)),
+        "decode": decode,
+        "gnmt": gnmt,
+    }
+    return Suite(work, workload, reward_seconds, _flops(params, batches))
+
+
+def matmul_rate() -> float:
+    """The machine's best of several float32 products of 2048 x 2048, in operations a second."""
+    matrix, product, seconds = jax.numpy.ones((2048, 2048)), jax.jit(jax.numpy.matmul), []
+    for _ in range(8):
+        start = time.perf_counter()
+        product(matrix, matrix).block_until_ready()
+        seconds.append(time.perf_counter() - start)
+    return 2 * 2048**3 / min(seconds)
