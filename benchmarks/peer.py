@@ -46,6 +46,7 @@ def opennmt(workload: dict[str, Any]) -> dict[str, Work]:
         "-input_feed 0 -dropout 0.1 -optim adam -learning_rate 0.001 -adam_beta2 0.98 "
         "-max_grad_norm 5" + " -gpu_ranks 0" * gpu,
     )
+    opt.data = {}
     ArgumentParser.update_model_opts(opt)
     specials = ["<unk>", "<blank>", "<s>", "</s>"]
     vocab = pyonmttok.build_vocab_from_tokens(workload["words"], special_tokens=specials)

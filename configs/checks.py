@@ -29,7 +29,7 @@ _SELECT_BY = {
     "detection": ("loss", "accuracy", "f1"),
 }
 _POSITIVE = (
-    *("_size", "layers", "max_length", "learning_rate", "temperature", "samples", "clip_norm"),
+    *("_size", "max_length", "learning_rate", "temperature", "samples", "clip_norm"),
     *("log.every", "checkpoint.every", "checkpoint.keep", "processes", "min_count"),
 )
 _FRACTIONS = ("dropout", "label_smoothing", "beta1", "beta2")
@@ -81,6 +81,8 @@ def _conflict(c: Mapping[str, Any]) -> str | None:
         return "distributed.process_id must be below distributed.processes"
     if c.get("text.vocab_size", 6) < 6:
         return "text.vocab_size must be at least 6"
+    if c.get("model.layers") == 0 and c.get("model.name") != "pretrained":
+        return "model.layers must be above 0"
     if c["task"] == "detection":
         return "text.max_length must be at least 8" if c["text.max_length"] < 8 else None
     if c["model.bidirectional"] and c["model.hidden_size"] % 2:

@@ -63,6 +63,20 @@ def test_saturated_gate_and_empty_row_keep_the_loss_finite(gate):
     assert value == pytest.approx(loss(parts, 1))
 
 
+def test_most_likely_is_the_argmax_of_the_whole_mixture():
+    rng = np.random.default_rng(0)
+    attention = np.log(rng.dirichlet(np.ones(4), (50, 3)))
+    parts = (
+        rng.normal(0, 2, (50, 3, 9)),
+        attention,
+        rng.normal(size=(50, 3)),
+        rng.integers(5, 13, (50, 4)),
+    )
+    mixture = likelihood.Mixture(*map(jnp.array, parts))
+    expected = jax.jit(likelihood.log_probs)(mixture).argmax(-1)
+    np.testing.assert_array_equal(jax.jit(likelihood.most_likely)(mixture), expected)
+
+
 def test_label_smoothing_mixes_in_the_uniform_target():
     logits = jnp.log(jnp.array([[[0.1, 0.2, 0.3, 0.4]]]))
     mixture = likelihood.Mixture(

@@ -76,7 +76,7 @@ class ReinforceStep:
             explorers, last = mixture.at(slice(-1)), mixture.at(slice(-1, None))
             step_key = jax.random.fold_in(key, position)
             explored = gumbel.explore(step_key, explorers, settings.temperature, settings.gumbel)
-            words = jnp.concatenate([explored, likelihood.log_probs(last).argmax(-1)], 1)
+            words = jnp.concatenate([explored, likelihood.most_likely(last)], 1)
             return words, jnp.zeros(words.shape), state
 
         batch = len(policy.memory.source)

@@ -80,6 +80,20 @@ def log_probs(mixture: Mixture) -> Array:
     return jnp.where(probs > 0, jnp.log(probs), IMPOSSIBLE)
 
 
+def most_likely(mixture: Mixture) -> Array:
+    """Eq. 4's argmax [B, ...]. It is the vocabulary's best word or a source word, so only those
+    are scored."""
+    logits, size = mixture.logits, mixture.logits.shape[-1]
+    ids = jnp.concatenate([logits.argmax(-1, keepdims=True), mixture.copy_ids], -1)
+    chosen = jnp.take_along_axis(logits, ids, -1, mode="clip")
+    generated = jnp.exp(chosen - jax.nn.logsumexp(logits, -1, keepdims=True)) * (ids < size)
+    matches = ids[..., None] == mixture.copy_ids[..., None, :]
+    copied = (matches * jnp.exp(mixture.log_attention)[..., None, :]).sum(-1)
+    p_gen = jax.nn.sigmoid(mixture.gate)[..., None]
+    best = (p_gen * generated + (1 - p_gen) * copied).argmax(-1, keepdims=True)
+    return jnp.take_along_axis(ids, best, -1)[..., 0]
+
+
 def sentence_mean(values: Array, source: Array) -> Array:
     """The mean of values [B] over the rows of source [B, S] that are not all padding."""
     real = source[:, 0] != PAD
