@@ -1,10 +1,13 @@
 """Which column holds what: by the user's word, by its name, or by its contents."""
 
 import dataclasses
+import logging
 import re
 from collections.abc import Sequence
 
 from paraphrase_rl.errors import UserError
+
+_log = logging.getLogger(__name__)
 
 _PAIRS = [
     *[
@@ -22,7 +25,6 @@ _PAIRS = [
     ("input", "target"),
     ("inputtext", "targettext"),
     ("premise", "hypothesis"),
-    ("a", "b"),
     *[(stem, "paraphrase") for stem in ("source", "original", "sentence", "text", "question")],
 ]
 _SINGLES = ("text", "sentence", "question", *(first for first, _ in _PAIRS))
@@ -96,9 +98,9 @@ def is_header(row: Sequence[str]) -> bool:
 
 def _header_row(rows: Sequence[Sequence[str]], count: int, options: ReadOptions) -> int | None:
     chosen = (options.first_column, options.second_column, options.label_column)
-    wanted = {_key(name) for name in chosen if name and not name.isdecimal()}
+    wanted = {_key(name) for name in chosen if name not in ("", "none") and not name.isdecimal()}
     for i, row in enumerate(rows[:20]):
-        if wanted <= set(map(_key, row)) if wanted else _named(row, count):
+        if (wanted and wanted <= set(map(_key, row))) or _named(row, count):
             return i
         if sum(" " in cell.strip() for cell in row) > 1 and len(row) == len(rows[-1]):
             break  # Data has begun.
@@ -143,6 +145,8 @@ def find_layout(
     if start is None:  # Titles are the leading rows with a single cell.
         start = next((i for i, row in enumerate(rows[:20]) if len(row) > 1), 0)
         header = start if _looks_like_names(rows[start], rows[start + 1 :]) else None
+        if header is not None:
+            _log.info("%s: taking '%s' for its header", name, ", ".join(rows[header]))
     start += header is not None
     if header is None:
         widths = [len(row) for row in rows[start:]]

@@ -12,9 +12,12 @@ from support import GENERATOR, assert_bitwise_equal, checkpoint
 from paraphrase_rl import Paraphraser, UserError
 from paraphrase_rl.data_prep.reader import Pair
 from paraphrase_rl.generation import evaluation, guards, scoring
+from paraphrase_rl.generation.corpus import Corpus
+from paraphrase_rl.generation.host_rewards import HostRewards
 from paraphrase_rl.generation.predictor import Options, Predictor
 from paraphrase_rl.text import tokens
 from paraphrase_rl.text.surface import Source
+from paraphrase_rl.text.vocabulary import Vocabulary
 from paraphrase_rl.training import store, writers
 
 QUESTION = "How can I improve my English?"
@@ -178,6 +181,13 @@ def test_rewards_of_one_s_own_and_of_a_detector(cli, generator, detector, tmp_pa
     assert result.status == 0, result.err
     entry = writers.read_log(tmp_path / "w")[0]
     assert 0.05 < entry[f"reward/{code}:words"] < 0.13 and 0 < entry["reward/detector"] < 1
+
+
+def test_a_failing_reward_is_kept_for_the_trainer_to_raise():
+    corpus = Corpus.build(Vocabulary("ab"), [["a"]], [["b"]], 4, True)
+    host = HostRewards({"mine": lambda rollouts: 1 / 0}, corpus, np.zeros((7, 2)))
+    scores = host(np.array([0]), np.full((1, 1, 1, 2), 5), np.full((1, 2), 6))
+    assert np.isnan(scores).all() and "'mine' failed: ZeroDivisionError" in str(host.failure)
 
 
 @pytest.mark.parametrize(

@@ -106,6 +106,12 @@ def test_parallel_files_and_named_columns(file):
     assert reader.read_pairs(path, ReadOptions("theirs", "2")) == [Pair("e f", "c d")]
 
 
+def test_labels_can_be_ignored_and_short_data_is_no_header(file):
+    pairs = reader.read_pairs(file("a.csv", CSV), ReadOptions(label_column="none"))
+    assert pairs == [pair._replace(label="") for pair in PAIRS]
+    assert reader.read_pairs(file("b.tsv", "A\tB\nB\tC\n")) == [Pair("A", "B"), Pair("B", "C")]
+
+
 def test_twitter_votes(file, cli):
     path = file("t.txt", "".join(f'"a {n}\tb {n}"\t({n}, 6)\thttps://t.co/{n}\n' for n in range(7)))
     assert [pair.label for pair in reader.read_pairs(path)] == ["NP"] * 3 + ["P"] * 3

@@ -118,7 +118,8 @@ def detect(args: argparse.Namespace) -> None:
         raise UserError("give two sentences, each in quotes, or --input FILE")
     records: Iterable[Record] = [Record(tuple(args.texts), 1, {})]
     if args.input:
-        records = reader.read_records(args.input, 2, read_options(args))
+        unlabelled = dataclasses.replace(read_options(args), label_column="none")
+        records = reader.read_records(args.input, 2, unlabelled)
     model = api.Detector.load(args.model, step=args.step)
 
     def rows(result: Result) -> list[dict[str, Any]]:
