@@ -30,7 +30,12 @@ def run(data: Path, scratch: Path) -> dict[str, Any]:
         return path
 
     model = scratch / "quora"
-    short = ("--config.train.steps=30", "--config.rl.steps=30", "--config.log.eval_limit=256")
+    short = (
+        "--config.train.steps=20",
+        "--config.rl.steps=4",
+        "--config.text.buckets=",
+        "--config.log.eval_limit=256",
+    )
     results: dict[str, Any] = {
         "help": measure("--help"),
         "train_quora": measure(

@@ -1,6 +1,7 @@
 """Our side of the benchmark: the real trainers' steps, on batches that the peers get too."""
 
 import dataclasses
+import itertools
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -19,7 +20,7 @@ from paraphrase_rl.objectives.likelihood import IMPOSSIBLE
 from paraphrase_rl.text.vocabulary import EOS
 from paraphrase_rl.training.loop import Phase
 
-BATCHES, SENTENCES = 12, 128
+BATCHES, RL_BATCHES, SENTENCES = 10, 4, 128
 
 Work = Callable[[], None]
 
@@ -110,9 +111,14 @@ def build(data: Path) -> Suite:
         "decode": [[" ".join(s) for s in sources[i : i + 64]] for i in range(0, SENTENCES, 64)],
         "decode_steps": limit + 1,
     }
+    # RL steps are slow to compile, so they are compared with cross-entropy at one typical length.
+    length = sorted(batch.source.shape[1] for batch in batches)[BATCHES // 2]
+    every = map(pretraining.batch, itertools.count())
+    typical = list(itertools.islice((b for b in every if b.source.shape[1] == length), RL_BATCHES))
     work = {
         "train": _steps(pretraining, batches),
-        "rl": _steps(rl, batches, dataclasses.replace(rl.step, host_rewards=timed_rewards)),
+        "typical": _steps(pretraining, typical),
+        "rl": _steps(rl, typical, dataclasses.replace(rl.step, host_rewards=timed_rewards)),
         "decode": decode,
         "gnmt": gnmt,
     }

@@ -50,12 +50,12 @@ def side_by_side(data: Path, python: str, rounds: int, scratch: Path) -> dict[st
                 start = time.perf_counter()
                 work()
                 seconds.setdefault(name, []).append(time.perf_counter() - start)
-                if name != "rl":
+                if name not in ("rl", "typical"):
                     print(name, file=peer.stdin, flush=True)
                     seconds.setdefault(f"peer_{name}", []).append(float(peer.stdout.readline()))
     median = {name: statistics.median(times[1:]) for name, times in seconds.items()}
     pairs = {name: (f"peer_{name}", name) for name in ("train", "decode", "gnmt")} | {
-        "rl_step": ("rl", "train")
+        "rl_step": ("rl", "typical")
     }
     each = {
         name: [a / b for a, b in zip(seconds[top][1:], seconds[bottom][1:], strict=True)]
@@ -66,14 +66,16 @@ def side_by_side(data: Path, python: str, rounds: int, scratch: Path) -> dict[st
         "ratios": {name: statistics.median(values) for name, values in each.items()},
         "ratio_ranges": {name: [min(values), max(values)] for name, values in each.items()},
         "seconds_a_step": {
-            name: t / ours.BATCHES for name, t in median.items() if "decode" not in name
+            name: t / (ours.RL_BATCHES if name in ("rl", "typical") else ours.BATCHES)
+            for name, t in median.items()
+            if "decode" not in name
         },
         "sentences_a_second": {
             name: ours.SENTENCES / t for name, t in median.items() if "decode" in name
         },
         "compile_seconds": {name: seconds[name][0] - median[name] for name in suite.work},
         "host_rewards_percent": 100
-        * sum(suite.reward_seconds[ours.BATCHES :])
+        * sum(suite.reward_seconds[ours.RL_BATCHES :])
         / sum(seconds["rl"][1:]),
         "matmul_gflops": rate / 1e9,
         "train_share_of_matmul_percent": 100 * suite.train_flops / median["train"] / rate,
