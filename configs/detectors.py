@@ -30,7 +30,7 @@ _TRAINING: dict[str, base.Variant] = {
     # Senthil Kumar et al., section 6, and the defaults of the toolkit that they used.
     "encoder_decoder": {
         "text.max_length": 50,
-        "text.buckets": (32,),
+        "text.buckets": (24, 29, 35, 42),
         "optimizer.name": "sgd",
         "train.learning_rate": 1.0,
         "train.batch_size": 128,

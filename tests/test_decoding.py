@@ -55,6 +55,12 @@ def test_a_wide_beam_equals_exhaustive_search(power):
         )
 
 
+def test_blockwise_top_k_is_top_k():
+    x = jnp.array(np.random.default_rng(0).normal(size=(20, 2001)))
+    x = x.at[0, -6:].add(9)
+    jax.tree.map(np.testing.assert_array_equal, beam.top_k(x, 6), tuple(jax.lax.top_k(x, 6)))
+
+
 def test_beam_finds_what_greedy_misses():
     table = np.full((8, 8, 8), IMPOSSIBLE, np.float32)
     table[0, BOS, [5, 6]] = np.log([0.6, 0.4])

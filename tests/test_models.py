@@ -97,7 +97,7 @@ def test_generator_follows_the_equations(options):
 
     @jax.jit
     def run(source, target):
-        policy = Policy.read(model, jax.tree.map(jnp.asarray, params), source)
+        policy = Policy.read(model, jax.tree.map(jnp.asarray, params), source).extended()
         forced = policy.predict(target)
         _, state = policy.step(policy.start(1), jnp.array([[BOS]]))
         stepped, _ = policy.step(state, target[:, :1])

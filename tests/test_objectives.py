@@ -73,7 +73,10 @@ def test_most_likely_is_the_argmax_of_the_whole_mixture():
         rng.integers(5, 13, (50, 4)),
     )
     mixture = likelihood.Mixture(*map(jnp.array, parts))
-    expected = jax.jit(likelihood.log_probs)(mixture).argmax(-1)
+    logits = jnp.pad(
+        mixture.logits, [(0, 0), (0, 0), (0, 4)], constant_values=likelihood.IMPOSSIBLE
+    )
+    expected = jax.jit(likelihood.log_probs)(mixture._replace(logits=logits)).argmax(-1)
     np.testing.assert_array_equal(jax.jit(likelihood.most_likely)(mixture), expected)
 
 

@@ -24,6 +24,19 @@ def _select(tree: Any, beams: Array) -> Any:
     return jax.tree.map(lambda x: jax.vmap(lambda row, i: row[i])(x, beams), tree)
 
 
+def top_k(x: Array, k: int, block: int = 64) -> tuple[Array, Array]:
+    """`lax.top_k` of x [N, W], searching only the k blocks with the largest maxima and the
+    remainder, which must hold the answer. Maxima vectorise on a CPU, and selection does not."""
+    if x.shape[1] <= 4 * k * block:
+        return jax.lax.top_k(x, k)
+    whole = x.shape[1] // block * block
+    _, chosen = jax.lax.top_k(x[:, :whole].reshape(len(x), -1, block).max(-1), k)
+    ids = (chosen[..., None] * block + jnp.arange(block)).reshape(len(x), -1)
+    ids = jnp.concatenate([ids, jnp.tile(jnp.arange(whole, x.shape[1]), (len(x), 1))], 1)
+    values, places = jax.lax.top_k(_select(x, ids), k)
+    return values, _select(ids, places)
+
+
 def beam_search(
     step: StepFn,
     state: Any,
@@ -48,7 +61,7 @@ def beam_search(
 
         # At most one continuation of a beam ends, so K + 1 of each leave K to go on with.
         fanout = min(width + 1, log_probs.shape[-1])
-        best, words = jax.lax.top_k(log_probs.reshape(batch * width, -1), fanout)
+        best, words = top_k(log_probs.reshape(batch * width, -1), fanout)
         totals = (alive.log_probs.reshape(-1, 1) + best).reshape(batch, -1)
         words = words.reshape(batch, -1)
         tokens = jnp.repeat(alive.tokens, fanout, 1).at[..., position].set(words)

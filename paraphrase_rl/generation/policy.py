@@ -8,7 +8,7 @@ from jax import Array
 from ml_collections import ConfigDict
 
 from paraphrase_rl.models.pointer_generator import Memory, PointerGenerator, Readout, project, start
-from paraphrase_rl.objectives.likelihood import Mixture
+from paraphrase_rl.objectives.likelihood import IMPOSSIBLE, Mixture
 from paraphrase_rl.text.vocabulary import BOS
 from paraphrase_rl.training import compiling
 
@@ -37,6 +37,16 @@ class Policy(NamedTuple):
         rngs = {} if dropout_key is None else {"dropout": dropout_key}
         memory: Any = model.apply({"params": params}, source, method="encode", rngs=rngs)
         return cls(model, params, memory)
+
+    def extended(self) -> "Policy":
+        """This policy with an impossible logit for each copy id. Padding the last layer once is
+        much cheaper than padding its output at every step."""
+        extra, last = (0, self.memory.source.shape[1]), self.params["projection"]
+        projection = {
+            "kernel": jnp.pad(last["kernel"], [(0, 0), extra]),
+            "bias": jnp.pad(last["bias"], extra, constant_values=IMPOSSIBLE),
+        }
+        return self._replace(params={**self.params, "projection": projection})
 
     def start(self, count: int) -> Any:
         return start(self.memory, count)

@@ -55,7 +55,7 @@ def decode_batch(
     constraints: tuple[Array, Array] | None = None,
 ) -> sampling.Decoded:
     """Decodes source [B, S]. seeds [B] are for sampling; constraints are masks [B, S] and [V]."""
-    policy = Policy.read(model, params, source)
+    policy = Policy.read(model, params, source).extended()
     ids = jnp.arange(model.vocab_size + source.shape[1])
     banned = (ids == UNK) | (ids == PAD)
     required = jnp.zeros(source.shape, bool)

@@ -60,37 +60,40 @@ def token_log_probs(mixture: Mixture, tokens: Array) -> Array:
     ids = jnp.minimum(tokens, size - 1).reshape(-1)
     generated = log_softmax_at(mixture.logits.reshape(-1, size), ids).reshape(tokens.shape)
     generated = jnp.where(tokens < size, generated, IMPOSSIBLE)
-    matches = mixture.copy_ids == tokens[..., None]
-    copied = jax.nn.logsumexp(jnp.where(matches, mixture.log_attention, IMPOSSIBLE), -1)
-    mixed = jnp.logaddexp(
-        jax.nn.log_sigmoid(mixture.gate) + generated, jax.nn.log_sigmoid(-mixture.gate) + copied
-    )
+    generated += jax.nn.log_sigmoid(mixture.gate)
+    mixed = _mix_in_copies(mixture, tokens[..., None], generated[..., None])[..., 0]
     return jnp.where(tokens != PAD, mixed, 0.0)
 
 
-def log_probs(mixture: Mixture) -> Array:
-    """Eq. 4 over the whole extended vocabulary, [B, ..., V + S]."""
-    p_gen = jax.nn.sigmoid(mixture.gate)[..., None]
-    generated = p_gen * jax.nn.softmax(mixture.logits)
-    copied = jax.nn.sigmoid(-mixture.gate)[..., None] * jnp.exp(mixture.log_attention)
-    probs = jnp.concatenate([generated, jnp.zeros_like(copied)], -1)
-    probs = jnp.vectorize(lambda p, i, c: p.at[i].add(c), signature="(w),(s),(s)->(w)")(
-        probs, mixture.copy_ids, copied
+def _mix_in_copies(mixture: Mixture, ids: Array, generated: Array) -> Array:
+    """Eq. 4 in log space at ids [B, ..., N], given log(p_gen p_vocab) there."""
+    matches = ids[..., None] == mixture.copy_ids[..., None, :]
+    copied = jax.nn.logsumexp(
+        jnp.where(matches, mixture.log_attention[..., None, :], IMPOSSIBLE), -1
     )
-    return jnp.where(probs > 0, jnp.log(probs), IMPOSSIBLE)
+    return jnp.logaddexp(generated, jax.nn.log_sigmoid(-mixture.gate)[..., None] + copied)
+
+
+def _log_probs_at(mixture: Mixture, ids: Array) -> tuple[Array, Array]:
+    """Eq. 4 at ids [B, ..., N], and the shift [B, ..., 1] that makes logits log(p_gen p_vocab)."""
+    logits = mixture.logits
+    shift = (jax.nn.log_sigmoid(mixture.gate) - jax.nn.logsumexp(logits, -1))[..., None]
+    generated = jnp.take_along_axis(logits, ids, -1, mode="clip") + shift
+    generated = jnp.where(ids < logits.shape[-1], generated, IMPOSSIBLE)
+    return _mix_in_copies(mixture, ids, generated), shift
+
+
+def log_probs(mixture: Mixture) -> Array:
+    """Eq. 4 for every id, [B, ..., V + S], from logits with a column for each copy id too."""
+    mixed, shift = _log_probs_at(mixture, mixture.copy_ids)  # Only source words need mixing.
+    return jnp.put_along_axis(mixture.logits + shift, mixture.copy_ids, mixed, -1, inplace=False)
 
 
 def most_likely(mixture: Mixture) -> Array:
     """Eq. 4's argmax [B, ...]. It is the vocabulary's best word or a source word, so only those
     are scored."""
-    logits, size = mixture.logits, mixture.logits.shape[-1]
-    ids = jnp.concatenate([logits.argmax(-1, keepdims=True), mixture.copy_ids], -1)
-    chosen = jnp.take_along_axis(logits, ids, -1, mode="clip")
-    generated = jnp.exp(chosen - jax.nn.logsumexp(logits, -1, keepdims=True)) * (ids < size)
-    matches = ids[..., None] == mixture.copy_ids[..., None, :]
-    copied = (matches * jnp.exp(mixture.log_attention)[..., None, :]).sum(-1)
-    p_gen = jax.nn.sigmoid(mixture.gate)[..., None]
-    best = (p_gen * generated + (1 - p_gen) * copied).argmax(-1, keepdims=True)
+    ids = jnp.concatenate([mixture.logits.argmax(-1, keepdims=True), mixture.copy_ids], -1)
+    best = _log_probs_at(mixture, ids)[0].argmax(-1, keepdims=True)
     return jnp.take_along_axis(ids, best, -1)[..., 0]
 
 
