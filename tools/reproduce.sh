@@ -59,23 +59,20 @@ compare_english() {
   detector compare mrpc "$DATA/mrpc/msr_paraphrase_test.txt" --config=mrpc:compare --config.data.dir="$DATA/mrpc"
 }
 
-# The overrides shorten the configs' budgets to what two cores can afford.
 pretrained_tamil() {
-  detector pretrained tamil "$TAMIL_TEST" --config=dpil:pretrained "$(dpil Tamil 1)" --config.train.epochs=1
+  detector pretrained tamil "$TAMIL_TEST" --config=dpil:pretrained "$(dpil Tamil 1)"
 }
 
 pretrained_hindi() {
-  detector pretrained hindi "$HINDI_TEST" --config=dpil:pretrained "$(dpil Hindi 1)" --config.train.epochs=1
+  detector pretrained hindi "$HINDI_TEST" --config=dpil:pretrained "$(dpil Hindi 1)"
 }
 
 pretrained_mrpc() {
-  detector pretrained mrpc "$DATA/mrpc/msr_paraphrase_test.txt" --config=mrpc:pretrained \
-    --config.data.dir="$DATA/mrpc" --config.train.epochs=2
+  detector pretrained mrpc "$DATA/mrpc/msr_paraphrase_test.txt" --config=mrpc:pretrained --config.data.dir="$DATA/mrpc"
 }
 
 pretrained_qqp() {
-  detector pretrained qqp "$DATA/qqp/test.tsv" --config=qqp:pretrained --config.data.dir="$DATA/qqp" \
-    --config.train.epochs=1 --config.data.limit=20000 --config.log.eval_limit=1000
+  detector pretrained qqp "$DATA/qqp/test.tsv" --config=qqp:pretrained --config.data.dir="$DATA/qqp"
   score detection/pretrained.paws pretrained_qqp "$DATA/paws/test.tsv"
 }
 

@@ -35,8 +35,12 @@ _TREES_TEST = {"tamil": 82.2, "hindi": 91.0, "qqp": 67.7, "mrpc": 74.2, "paws": 
 Grid = list[list[Any]]
 
 
+def _path(name: str) -> Path:
+    return ROOT / "results" / f"{name}.json"
+
+
 def _result(name: str) -> Any:
-    return json.loads((ROOT / "results" / f"{name}.json").read_text("utf-8"))
+    return json.loads(_path(name).read_text("utf-8"))
 
 
 def _quora(test: str, metrics: tuple[str, ...] = tuple(_TITLES)) -> Grid:
@@ -53,22 +57,6 @@ def _spread(cell: dict[str, Any]) -> str:
     return f"{cell['mean']:.2f} ± {cell['std']:.2f}"
 
 
-def _gnmt() -> Grid:
-    metrics, tests = (
-        ("accuracy", "precision", "recall", "f1"),
-        _result("dpil/gnmt3_nb.Tamil-1")["tests"],
-    )
-    paper = next(iter(published.tables("detection").values()))["gnmt3_nb"]
-    grid: Grid = [["data", "model", "accuracy", "precision", "recall", "F1"]]
-    for (title, theirs), test in zip(
-        (("5 folds", paper), ("test", {"accuracy": 55.6})), tests.values(), strict=True
-    ):
-        grid.append([title, "`gnmt3_nb`", *(_spread(test["rows"]["gnmt3_nb"][m]) for m in metrics)])
-        grid.append(["", "majority", *map(test["baselines"]["majority"].get, metrics)])
-        grid.append(["", "paper", *map(theirs.get, metrics)])
-    return grid
-
-
 def _dpil() -> Grid:
     grid: Grid = [["subtask", "model", *_LANGUAGES]]
     for task in (1, 2):
@@ -82,10 +70,11 @@ def _dpil() -> Grid:
 
 
 def _detectors(metric: str = "accuracy") -> Grid:
-    scores = {
-        m: [_result(f"detection/{m}.{test}") for test in _TREES_TEST]
-        for m in ("compare", "pretrained")
-    }
+    def scored(model: str, test: str) -> dict[str, Any]:
+        name = f"detection/{model}.{test}"
+        return _result(name) if _path(name).exists() else {metric: "not run"}
+
+    scores = {m: [scored(m, test) for test in _TREES_TEST] for m in ("compare", "pretrained")}
     grid: Grid = [["", "Tamil", "Hindi", "QQP", "MRPC", "PAWS"]]
     grid += [[f"`{model}`", *(own[metric] for own in each)] for model, each in scores.items()]
     if metric == "accuracy":
@@ -124,7 +113,7 @@ def _speed() -> Grid:
         [
             "RL step, in cross-entropy steps",
             f"{step['rl']:.3f} s",
-            "",
+            f"ours, {step['typical']:.3f} s",
             ratio("rl_step"),
             "4.5 or less",
             f"{compiling['rl']:.0f} s",
@@ -158,7 +147,7 @@ def _costs() -> Grid:
             "4 s",
         ],
         [
-            "peak memory, Quora training, both phases",
+            "peak memory, both phases of Quora training at the longest length",
             f"{timed['train_quora']['peak_mb']:.0f} MB",
             "2,048 MB",
         ],
@@ -188,7 +177,6 @@ _TABLES: dict[str, Callable[[], Grid]] = {
     "headline": lambda: _quora("test", ("bleu2", "rouge1", "meteor", "bleu_ori1", "ibleu")),
     "quora-test": lambda: _quora("test"),
     "quora-unseen": lambda: _quora("test-unseen"),
-    "gnmt": _gnmt,
     "dpil": _dpil,
     "detectors": _detectors,
     "calibration": lambda: _detectors("calibration_error"),
