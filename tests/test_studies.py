@@ -97,7 +97,7 @@ def test_the_report_is_self_contained_and_escapes_text(cli, generator, detector,
     assert cli("report", tmp_path / "generator", tmp_path / "detector", "--out", page).status == 0
     html = page.read_text("utf-8")
     assert "&lt;script&gt;x&lt;/script&gt; தமிழ்" in html and "<script" not in html
-    assert html.count("src=") == html.count('src="data:') == 9
+    assert html.count("src=") == html.count('src="data:') == 8
     assert all(
         text in html for text in ("Attention and copy gate", "Worst errors", "Confusion", "44.63")
     )

@@ -38,7 +38,7 @@ def _curves(path: Path) -> list[str]:
         lines = {
             name.partition("/")[2] or name: points
             for name, points in series.items()
-            if name in wanted or name.partition("/")[0] + "/" in wanted
+            if "".join(name.partition("/")[:2]) in wanted
         }
         images += [plots.curves(title, lines)] if lines else []
     return images
