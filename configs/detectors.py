@@ -36,7 +36,7 @@ _TRAINING: dict[str, base.Variant] = {
         "train.batch_size": 128,
         "train.epochs": 300,
         "train.select_by": "accuracy",
-        "train.patience": 8,
+        "train.patience": 30,  # SGD answers the majority class for hundreds of steps at first.
         "log.eval_every": 50,
         "checkpoint.use": "best",
     },
@@ -82,6 +82,12 @@ PAPER_ROWS: dict[str, base.Variant] = {
     for row, (kind, layers) in _ARCHITECTURES.items()
     for short, attention in (("nb", "normed_bahdanau"), ("sl", "scaled_luong"))
 }
+_ADAM: base.Variant = {
+    "optimizer.name": "adam",
+    "train.learning_rate": 1e-3,
+    "train.patience": 5,
+    "log.eval_every": 0,
+}
 
 
 def defaults(model: str) -> ConfigDict:
@@ -110,4 +116,5 @@ def build(
     config = defaults(model)
     config.update_from_flattened_dict(dict(corpus))
     tiny = {**base.TINY, **_TINY[model], "train.steps": 60, "log.eval_limit": 64}
-    return base.apply_variants(config, {**PAPER_ROWS, **variants, "tiny": tiny}, names)
+    shared = {**PAPER_ROWS, "adam": _ADAM} if model == "encoder_decoder" else PAPER_ROWS
+    return base.apply_variants(config, {**shared, **variants, "tiny": tiny}, names)

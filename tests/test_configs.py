@@ -37,6 +37,14 @@ def test_the_defaults_are_the_papers():
     )
 
 
+def test_adam_changes_a_row_s_training_and_not_its_model():
+    adam, sgd = loading.load("dpil:adam,gru_sl"), loading.load("dpil:gru_sl")
+    assert (adam.optimizer.name, adam.train.learning_rate) == ("adam", 1e-3)
+    assert adam.model == sgd.model and adam.train.batch_size == sgd.train.batch_size
+    with pytest.raises(UserError, match="unknown variant 'adam'"):
+        loading.load("dpil:compare,adam")
+
+
 def test_every_variant_loads_names_no_file_and_takes_tiny_in_any_order():
     specs = [
         (name, variant) for name in ("quora", "twitter") for variant in base.GENERATOR_VARIANTS
