@@ -133,6 +133,12 @@ def _by_contents(rows: Sequence[Sequence[str]], width: int) -> tuple[list[int], 
     return sentences, labels
 
 
+def _sentences_and_tags(rows: Sequence[Sequence[str]], columns: Sequence[int]) -> bool:
+    """Whether one column holds phrases and another only single words, as `text, intent` does."""
+    phrases = [sum(" " in row[i].strip() for row in rows if i < len(row)) for i in columns]
+    return min(phrases) == 0 and max(phrases) > len(rows) / 2
+
+
 def find_layout(
     name: str, rows: Sequence[Sequence[str]], count: int, options: ReadOptions, keyed: bool
 ) -> Layout:
@@ -167,9 +173,11 @@ def find_layout(
         raise UserError(f"{name}: no column '{choice}'; its columns are {listing}")
 
     texts, labels = _by_contents(rows[start:], len(names))
-    usual = _named(names, count) or (texts if len(texts) == count else None)
-    if usual is None and len(names) == count:
-        usual = list(range(count))
+    usual: Sequence[int] | None = _named(names, count)
+    if usual is None and count in (len(texts), len(names)):
+        usual = texts if len(texts) == count else range(count)
+        if header is not None and _sentences_and_tags(rows[start:], usual):
+            usual = None
     chosen = [locate(choice) for choice in (options.first_column, options.second_column)[:count]]
     sentences = tuple(
         column for i, own in enumerate(chosen)

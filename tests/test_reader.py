@@ -155,6 +155,7 @@ REFUSED = {
     "label.csv": (CSV + "a,b,maybe\n", "line 5: unknown label 'maybe'"),
     "open-quote.csv": (CSV + '"a,b,1\nc,d,0\n', "line 5: broken quoting"),
     "three-texts.csv": ("x,y,z\na b,c d,e f\n", "--first-column"),
+    "tagged.csv": ("text,intent\nfix my kettle,repair\nI want one,buy\n", "--first-column"),
     "mixed.csv": (("source,target\nதமிழ்,மொழி\n").encode() + b"caf\xe9,a\n", "line 3: not utf-8"),
     "broken.jsonl": ('{"a": "x", "b": "y"}\n{"a": ', "line 2: not valid JSON"),
     "deep.json": ("[" * 100_000, "nested deeper"),
