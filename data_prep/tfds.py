@@ -6,9 +6,9 @@ a cloud bucket or metadata server about local data.
 
 import contextlib
 import importlib
+import io
 import os
 import re
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -61,7 +61,8 @@ def write(splits: Mapping[str, Sequence[Sequence[str]]], data_dir: Path, name: s
     Pairs.name = name
     # The Parquet writer loses rows silently, and TFRecord needs TensorFlow to read.
     builder = Pairs(data_dir=data_dir, file_format="array_record")
-    with contextlib.redirect_stdout(sys.stderr):
+    tfds.disable_progress_bar()
+    with contextlib.redirect_stdout(io.StringIO()):  # It would announce a scratch folder.
         builder.download_and_prepare(
             download_config=tfds.download.DownloadConfig(try_download_gcs=False)
         )

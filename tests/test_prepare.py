@@ -66,9 +66,9 @@ def test_tfds_round_trip_trains_like_the_files(cli, tmp_path):
     from paraphrase_rl import runs
     from paraphrase_rl.configs import loading
 
-    source = cli("prepare", "sample:train", "--out", tmp_path / "out", "--tfds", "--json").json[
-        "tfds"
-    ]
+    prepared = cli("prepare", "sample:train", "--out", tmp_path / "out", "--tfds", "--json")
+    source = prepared.json["tfds"]
+    assert "partial" not in prepared.err
     from_tfds = loading.load(
         "qqp", {f"data.{s}": f"{source}[{s}]" for s in ("train", "valid", "test")}
     )
