@@ -240,3 +240,17 @@ def test_guards(candidate, objection):
         guards.Guard.build(source, [["days"]], known, {"rome"}).objection(candidate.split())
         == objection
     )
+
+
+@pytest.mark.parametrize(
+    ("candidate", "objection"),
+    [
+        ("where is sam dog", "changed a name"),
+        ("where can i find sam 's dog", None),
+        ("where is the dog of sam", None),
+    ],
+)
+def test_a_name_keeps_its_possessive(candidate, objection):
+    known = set("where is 's dog".split())
+    guard = guards.Guard.build(Source.read("Where is Sam's dog?", known, True), [], known, ())
+    assert guard.objection(candidate.split()) == objection

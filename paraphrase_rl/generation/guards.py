@@ -74,6 +74,14 @@ class Guard:
         digits = {word for word in self.source.words if _NUMBER.search(word)}
         return {*self.names, *digits, *(word for phrase in self.kept for word in phrase)}
 
+    def _loses_possessive(self, words: Sequence[str]) -> bool:
+        """Whether a capitalised name lost its 's, as in McDonald's, with no "of" in its place."""
+        own = self.source.words
+        return words.count("of") <= own.count("of") and any(
+            _contains(own, (name, "'s")) and not _contains(words, (name, "'s"))
+            for name in self.source.names
+        )
+
     def objection(self, words: Sequence[str]) -> str | None:
         """Why the candidate is rejected, or None."""
         own = self.source.words
@@ -90,7 +98,7 @@ class Guard:
             for w in dict.fromkeys(words)
             if w in self.names or (w in self.known_names and w != "i")
         ]
-        if names != self.names:
+        if names != self.names or self._loses_possessive(words):
             return "changed a name"
         # Short words are mostly grammar, which may well repeat.
         stutters = any(len(w) > 3 and words.count(w) > max(1, own.count(w)) for w in words)
