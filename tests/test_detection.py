@@ -46,6 +46,13 @@ def test_detect_and_its_threshold(cli, detector):
     assert cli("detect", "--model", detector, A, B, "--threshold=2").refused("between 0 and 1")
 
 
+def test_the_bundled_detector_warns_of_another_script(cli, detector):
+    tamil = ("தமிழ் ஒரு மொழி", "தமிழ் பழைய மொழி")
+    assert "is not English" in cli("detect", *tamil).err
+    assert cli("detect", "Is the café open?", "What does மொழி mean?").err == ""
+    assert cli("detect", "--model", detector, *tamil).err == ""
+
+
 def test_unlabelled_xml_keeps_ids_and_order(cli, detector, tmp_path):
     rows = [("T9", "தமிழ் மொழி", "தமிழ்"), ("T2", "", "x"), ("T5", "word " * 99, "?")]
     element = '<Paraphrase pID="{}"><Sentence1>{}</Sentence1><Sentence2>{}</Sentence2>'
@@ -57,6 +64,14 @@ def test_unlabelled_xml_keeps_ids_and_order(cli, detector, tmp_path):
         ("T9", False, False), ("T2", True, False), ("T5", False, True),
     ]  # fmt: skip
     assert cli("evaluate", "--model", detector, "--data", path).refused("no labels")
+
+
+def test_all_steps_makes_one_table(cli, detector):
+    command = ("evaluate", "--model", detector, "--all-steps")
+    rows = [line.split() for line in cli(*command).out.splitlines()]
+    for own in cli(*command, "--json").json["steps"]:
+        assert ["step", str(own["step"]), f"{own['accuracy']:.2f}"] in [row[:3] for row in rows]
+    assert ["majority", "(baseline)"] in [row[:2] for row in rows]
 
 
 def test_an_export_keeps_its_calibration(cli, detector, tmp_path):

@@ -28,6 +28,16 @@ def test_the_test_is_paired():
     assert statistics.p_value(base - base) == 1
 
 
+def test_every_row_is_tested_against_every_other():
+    scores = {"accuracy": 50.0, "baselines": {}, "step": 1, "sources_seen": 0, "signature": {}}
+    runs = [
+        summary.Run(row, 0, scores, outcomes(np.arange(100) < right))
+        for row, right in (("base", 50), ("good", 70), ("twin", 70))
+    ]
+    cell = summary.summarise(runs, "base", False)["rows"]["good"]["accuracy"]
+    assert cell["p_values"] == {"base": cell["p_value"], "twin": 1} and cell["p_value"] < 0.01
+
+
 def test_names_stay_text_in_every_table(tmp_path):
     name = "=a_b&<i>|"
     scores = {"accuracy": 50.0, "baselines": {}, "step": 1, "sources_seen": 0, "signature": {}}
@@ -96,7 +106,8 @@ def test_the_report_is_self_contained_and_escapes_text(cli, generator, detector,
         meta = shutil.copytree(source, tmp_path / source.name) / "model.json"
         meta.write_text(meta.read_text().replace("sample:test", str(data)))
     page = tmp_path / "page.html"
-    assert cli("report", tmp_path / "generator", tmp_path / "detector", "--out", page).status == 0
+    result = cli("report", tmp_path / "generator", tmp_path / "detector", "--out", page)
+    assert result.status == 0 and "--vectors" not in result.err
     html = page.read_text("utf-8")
     assert "&lt;script&gt;x&lt;/script&gt; தமிழ்" in html and "<script" not in html
     assert html.count("src=") == html.count('src="data:') == 8

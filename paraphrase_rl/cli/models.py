@@ -3,6 +3,8 @@
 import argparse
 import re
 
+from tabulate import tabulate
+
 from paraphrase_rl import files, runs
 from paraphrase_rl.cli.common import read_options, resources, show, to_json
 from paraphrase_rl.configs import loading
@@ -37,8 +39,12 @@ def evaluate(args: argparse.Namespace) -> None:
     if args.step is not None or not steps:
         raise UserError("--all-steps needs a work directory with checkpoints, and no --step")
     results = [runs.evaluate(stored, pairs, options, step).scores for step in steps]
-    for result in [{"steps": results}] if args.json else results:
-        show(result, args.json)
+    if args.json:
+        print(to_json({"steps": results}))
+        return
+    systems = {f"step {own['step']}": own for own in results} | tables.baselines(results[0])
+    print(tabulate(tables.scores_grid(stored.config.task, systems), "firstrow", floatfmt=".2f"))
+    print(f"\n{results[0]['sources_seen']:.1f}% of sources seen in training")
 
 
 def export(args: argparse.Namespace) -> None:

@@ -6,7 +6,9 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from paraphrase_rl import api, files
+import regex
+
+from paraphrase_rl import api, assets, files
 from paraphrase_rl.cli.common import read_options, to_json
 from paraphrase_rl.data_prep import reader, writer
 from paraphrase_rl.data_prep.reader import Record
@@ -15,6 +17,7 @@ from paraphrase_rl.text import batching
 
 _log = logging.getLogger(__name__)
 _CHUNK = 1024
+_OTHER_SCRIPT = regex.compile(r"(?!\p{Latin})\p{L}")
 
 Result = tuple[Record, dict[str, Any]]
 
@@ -34,6 +37,21 @@ def _answers(
         _log.warning("%d of %d inputs were too long for the model to read whole", truncated, total)
     if unanswered and total > 1:
         _log.warning("%d of %d inputs got no answer; their records say why", unanswered, total)
+
+
+def _checked_for_script(records: Iterable[Record], model: str | None) -> Iterator[Record]:
+    """Warns once if the bundled detector, which is the default, meets text that is not English."""
+    check = model in (None, assets.DEFAULTS["detection"])
+    for record in records:
+        text = "".join(record.sentences)
+        if check and 2 * len(_OTHER_SCRIPT.findall(text)) > sum(map(str.isalpha, text)):
+            check = False
+            _log.warning(
+                "input %s is not English, and the bundled detector knows no other language; "
+                "train one with --config=dpil:compare, and name it with --model",
+                record.id,
+            )
+        yield record
 
 
 def _table(
@@ -83,7 +101,7 @@ def _emit(
 
 def generate(args: argparse.Namespace) -> None:
     if bool(args.texts) == bool(args.input):
-        raise UserError("give sentences, or --input FILE, but not both")
+        raise UserError("give either sentences, each in quotes, or --input FILE")
     path = "-" if args.texts == ["-"] else args.input
     records: Iterable[Record] = [Record((text,), i, {}) for i, text in enumerate(args.texts, 1)]
     if path:
@@ -136,6 +154,7 @@ def detect(args: argparse.Namespace) -> None:
         ]
         return "\t".join([str(result["id"])] * bool(args.input) + cells)
 
+    records = _checked_for_script(records, args.model)
     answers = _answers(
         records, lambda c: model.predict([r.sentences for r in c], threshold=args.threshold)
     )
@@ -143,7 +162,8 @@ def detect(args: argparse.Namespace) -> None:
 
 
 def mine(args: argparse.Namespace) -> None:
-    records = list(reader.read_sentences(args.input, read_options(args)))
+    sentences = reader.read_sentences(args.input, read_options(args))
+    records = list(_checked_for_script(sentences, args.model))
     model = api.Detector.load(args.model, step=args.step)
     texts = [record.sentences[0] for record in records]
     found = model.mine(texts, threshold=args.threshold, neighbours=args.neighbours)

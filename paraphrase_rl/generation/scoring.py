@@ -23,7 +23,7 @@ Statistics = dict[str, dict[str, np.ndarray]]  # By system, then by name.
 class Resources:
     """What the optional metrics need."""
 
-    vectors: str = ""  # A GloVe or word2vec file, for Emb A/E/G.
+    vectors: str | None = ""  # A GloVe or word2vec file, for Emb A/E/G. None: they are not wanted.
     bert: str = ""  # An encoder, for BERTScore and BERT-iBLEU.
     meteor: bool = True
 
@@ -93,7 +93,9 @@ def score(
         name: overlap.statistics(outputs, references, sources) for name, outputs in systems.items()
     }
     signature = overlap.signature()
-    signature["embeddings"] = _add_word_metrics(stats, systems, references, resources.vectors)
+    signature["embeddings"] = None
+    if resources.vectors is not None:
+        signature["embeddings"] = _add_word_metrics(stats, systems, references, resources.vectors)
     if resources.bert:
         signature["bertscore"] = _add_bert_metrics(
             stats, systems, references, sources, resources.bert

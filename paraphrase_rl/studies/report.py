@@ -44,14 +44,6 @@ def _curves(path: Path) -> list[str]:
     return images
 
 
-def _grid(task: str, systems: dict[str, dict[str, Any]]) -> list[list[str]]:
-    names = [n for n in tables.COLUMNS[task] if any(s.get(n) is not None for s in systems.values())]
-    return [["model", *names]] + [
-        [system, *("" if scores.get(n) is None else f"{scores[n]:.2f}" for n in names)]
-        for system, scores in systems.items()
-    ]
-
-
 def _run(path: Path) -> dict[str, Any]:
     stored = store.Stored.open(path)
     task = stored.config.task
@@ -70,16 +62,14 @@ def _run(path: Path) -> dict[str, Any]:
         return section
     shown = data.spread(pairs, _MOST_PAIRS)
     scores, _, examples = runs.evaluate(
-        stored, shown, runs.EvaluateOptions(resources=Resources(meteor=False))
+        stored, shown, runs.EvaluateOptions(resources=Resources(vectors=None, meteor=False))
     )
-    systems = {"this run": scores} | {
-        f"{k} (baseline)": v for k, v in scores["baselines"].items() if v
-    }
+    systems = {"this run": scores} | tables.baselines(scores)
     caption = (
         f"{len(shown)} of {len(pairs)} {name} pairs, at step {scores['step']}; "
         f"{scores['sources_seen']:.1f}% of their sources occur in training"
     )
-    section |= {"tables": {caption: _grid(task, systems)}, "examples": examples[:20]}
+    section |= {"tables": {caption: tables.scores_grid(task, systems)}, "examples": examples[:20]}
     if task == "detection":
         return section | {"confusion": scores["confusion"]}
     section["images"].append(plots.fidelity_against_diversity(systems))
@@ -115,7 +105,7 @@ def render(folders: Sequence[Path]) -> str:
     for folder in folders:
         sections += _study(folder) if (folder / runner.SUMMARY).is_file() else [_run(folder)]
     papers = {
-        title: _grid(task, rows)
+        title: tables.scores_grid(task, rows)
         for task in dict.fromkeys(section["task"] for section in sections)
         for title, rows in published.tables(task).items()
     }

@@ -56,11 +56,17 @@ def summarise(runs: Sequence[Run], baseline: str, folds: bool) -> dict[str, Any]
         rows[row] = {}
         for name, values in _columns([run.scores for run in group]).items():
             spread = float(np.std(values, ddof=1)) if len(values) > 1 else None
-            cell = {"mean": float(np.mean(values)), "std": spread, "runs": values}
+            cell: dict[str, Any] = {"mean": float(np.mean(values)), "std": spread, "runs": values}
             if name in draws[row]:
                 cell["interval"] = statistics.interval(draws[row][name])
+                against = {
+                    other: statistics.p_value(draws[row][name] - theirs[name])
+                    for other, theirs in draws.items()
+                    if other != row
+                }
                 if row != baseline:
-                    cell["p_value"] = statistics.p_value(draws[row][name] - draws[baseline][name])
+                    cell["p_value"] = against[baseline]
+                cell["p_values"] = against
             rows[row][name] = cell
     first = groups[baseline]
     trivial = {

@@ -1,4 +1,4 @@
-"""A study's summary as Markdown, LaTeX and CSV."""
+"""Scores as tables, and a study's summary as Markdown, LaTeX and CSV."""
 
 import re
 from collections.abc import Iterator
@@ -25,6 +25,19 @@ _LATEX = {
     "±": r"$\pm$",
 }
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", **{c: f"\\{c}" for c in "&%$#_{}"}}
+
+
+def baselines(scores: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    return {f"{name} (baseline)": own for name, own in scores["baselines"].items() if own}
+
+
+def scores_grid(task: str, systems: dict[str, dict[str, Any]]) -> list[list[str]]:
+    """A row for each system's scores, header first."""
+    names = [n for n in COLUMNS[task] if any(s.get(n) is not None for s in systems.values())]
+    return [["model", *names]] + [
+        [system, *("" if scores.get(n) is None else f"{scores[n]:.2f}" for n in names)]
+        for system, scores in systems.items()
+    ]
 
 
 def grid(summary: dict[str, Any], test: str) -> list[list[str]]:
