@@ -57,3 +57,4 @@ bench: env peer
 
 results: env
 	$(BIN)/python -m tools.results_page
+	$(BIN)/python -m tools.readme_plot

@@ -50,14 +50,18 @@ def _grid(rows: dict[str, Any], metrics: tuple[str, ...], corner: str = "") -> G
     return [header, *([name, *map(scores.get, metrics)] for name, scores in rows.items())]
 
 
-def _quora(test: str, metrics: tuple[str, ...] = tuple(_TITLES)) -> Grid:
+def quora_rows(test: str) -> dict[str, Any]:
     rows = {title: results.load(f"quora/{name}.{test}") for title, name in _RUNS.items()}
     trivial = rows["`pnet_all`"]["baselines"]
     rows |= {"copy the input": trivial["copy"], "look it up in `quora/train`": trivial["lookup"]}
     if test == "test":
-        paper = next(iter(published.tables("generation").values()))
+        paper = published.table("generation", 2)[1]
         rows |= {"paper: PNet": paper["pnet"], "paper: PNet + all": paper["pnet_all"]}
-    return _grid(rows, metrics)
+    return rows
+
+
+def _quora(test: str, metrics: tuple[str, ...] = tuple(_TITLES)) -> Grid:
+    return _grid(quora_rows(test), metrics)
 
 
 def _targets() -> Grid:

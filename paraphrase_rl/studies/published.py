@@ -11,6 +11,7 @@ _GENERATION = (
     "bleu_ori1",
 )
 _DETECTION = ("precision", "recall", "accuracy", "f1")
+_BY_CLASS = {5: ("recall_P", "recall_NP"), 6: ("f1_P", "f1_NP", "f1_SP")}
 _TABLES: dict[str, dict[str, tuple[float, ...]]] = {
     "Liu et al., Table 2 (Quora)": {
         "seq2seq": (40.20, 59.27, 32.00, 30.49, 92.58, 71.94, 82.63, 60.57),
@@ -44,14 +45,36 @@ _TABLES: dict[str, dict[str, tuple[float, ...]]] = {
         "gnmt1_nb": (61.39, 60.16, 73.33, 59.48),
         "gnmt3_nb": (60.55, 60.50, 73.39, 60.49),
     },
+    "Senthil Kumar et al., Table 5 (Tamil, subtask 1)": {
+        "gru_nb": (65.30, 68.40),
+        "gru_sl": (68.70, 66.20),
+        "gnmt1_sl": (77.20, 66.93),
+        "gnmt1_nb": (84.80, 62.40),
+        "gnmt3_nb": (89.70, 65.27),
+    },
+    "Senthil Kumar et al., Table 6 (Tamil, subtask 2)": {
+        "bilstm_sl": (64.43, 56.70, 64.16),
+        "bilstm_nb": (65.45, 53.56, 62.71),
+        "gru_sl": (64.47, 54.75, 66.20),
+        "gru_nb": (63.51, 55.68, 65.93),
+        "gnmt1_sl": (60.53, 52.19, 61.58),
+        "gnmt1_nb": (62.34, 52.99, 63.10),
+        "gnmt3_nb": (63.01, 56.69, 63.62),
+    },
 }
+_MAIN = {"generation": ("Liu", (2, 3)), "detection": ("Senthil Kumar", (3, 4))}
+
+Table = dict[str, dict[str, float]]  # Row, then metric.
 
 
-def tables(task: str) -> dict[str, dict[str, dict[str, float]]]:
-    """Title, then row, then metric, for the paper of a task."""
-    names, author = (_GENERATION, "Liu") if task == "generation" else (_DETECTION, "Senthil")
-    return {
-        title: {row: dict(zip(names, values, strict=True)) for row, values in rows.items()}
-        for title, rows in _TABLES.items()
-        if title.startswith(author)
-    }
+def table(task: str, number: int) -> tuple[str, Table]:
+    """The title and the figures of one table of a task's paper."""
+    names = _GENERATION if task == "generation" else _BY_CLASS.get(number, _DETECTION)
+    start = f"{_MAIN[task][0]} et al., Table {number} "
+    (title,) = (title for title in _TABLES if title.startswith(start))
+    return title, {row: dict(zip(names, own, strict=True)) for row, own in _TABLES[title].items()}
+
+
+def tables(task: str) -> dict[str, Table]:
+    """The main tables of a task's paper, by title."""
+    return dict(table(task, number) for number in _MAIN[task][1])
