@@ -1,8 +1,8 @@
 """Detectors for DPIL's Tamil, Malayalam, Hindi and Punjabi pairs, with two classes or three.
 
-    paraphrase-rl study --config=dpil:gnmt3_nb --config.data.train=TRAIN.xml --workdir=runs/tamil
+    paraphrase-rl study --config=dpil:gnmt3_nb,adam --config.data.train=TRAIN.xml --workdir=runs/ta
 
-cross-validates the paper's best row. docs/results.md gives the scores to expect.
+cross-validates the paper's best row. docs/papers.md and docs/results.md give the scores to expect.
 """
 
 from ml_collections import ConfigDict

@@ -22,9 +22,12 @@ _VARIANTS: dict[str, base.Variant] = {
         "train.learning_rate": 3e-3,
     },
     "pretrained": {
-        "text.buckets": (22, 29, 40, 64),
+        "model.dropout": 0.0,
+        "text.buckets": (20, 23, 26, 30, 36, 44, 56, 80),
         "train.learning_rate": 1.5e-4,
-        "train.epochs": 2,
+        "train.epochs": 1,
+        "log.eval_every": 1000,
+        "log.eval_limit": 3000,
     },
 }
 

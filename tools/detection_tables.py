@@ -12,10 +12,6 @@ _TREES_CV = {1: (96.0, 91.0, 91.9, 99.5), 2: (80.5, 75.0, 86.6, 98.8)}
 _TREES_TEST = {"tamil": 82.2, "hindi": 91.0, "qqp": 67.7, "mrpc": 74.2, "paws": None}
 
 
-def _spread(cell: dict[str, Any]) -> str:
-    return f"{cell['mean']:.2f} ± {cell['std']:.2f}"
-
-
 def _dpil() -> Grid:
     grid: Grid = [["subtask", "model", *_LANGUAGES]]
     for task in (1, 2):
@@ -23,7 +19,7 @@ def _dpil() -> Grid:
             results.load(f"dpil/compare.{name}-{task}")["tests"]["folds"] for name in _LANGUAGES
         ]
         grid.append(
-            [task, "`compare`", *(_spread(f["rows"]["compare"]["accuracy"]) for f in folds)]
+            [task, "`compare`", *(results.spread(f["rows"]["compare"]["accuracy"]) for f in folds)]
         )
         grid.append(["", "boosted trees", *map(str, _TREES_CV[task])])
         grid.append(["", "majority", *(f["baselines"]["majority"]["accuracy"] for f in folds)])

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The commands behind results/. Each part resumes where it stopped.
 #
-#   DATA=corpora RUNS=runs tools/reproduce.sh quora gnmt compare_dpil ...
+#   DATA=corpora RUNS=runs tools/reproduce.sh quora senthil_1 compare_dpil ...
 set -euo pipefail
 DATA=${DATA:-../shared/data} RUNS=${RUNS:-runs} OUT=${OUT:-results}
 PYTHON=${PYTHON:-.venv/bin/python} RL=${RL:-.venv/bin/paraphrase-rl}
@@ -10,11 +10,11 @@ VECTORS=--vectors=$DATA/glove/glove.6B.50d.10k.zip
 
 dpil() { echo "--config.data.train=$DATA/dpil/dpil-$1-train-Task$2.xml"; }
 
-# score RESULT RUN FILE [FLAG...]
+# score RESULT RUN FILE [FLAG...]. An empty FILE is the run's held-out fold.
 score() {
   mkdir -p "$(dirname "$OUT/$1")"
   local json
-  json=$($RL evaluate --model "$RUNS/$2" --data "$3" --json "${@:4}")
+  json=$($RL evaluate --model "$RUNS/$2" ${3:+--data "$3"} --json "${@:4}")
   echo "$json" > "$OUT/$1.json"
 }
 
@@ -81,8 +81,38 @@ ablate_pretraining() { ablate pretraining; }
 
 ablate_rl() { ablate rl --config.rl.init_from="$RUNS/ablations/small/seed0"; }
 
-gnmt() {
-  study dpil/gnmt3_nb.Tamil-1 --config=dpil:gnmt3_nb "$(dpil Tamil 1)" --config.data.test="$TAMIL_TEST"
+# liu RESULT CORPUS FLAG... Studies of one corpus share a folder, and so their runs.
+liu() {
+  $RL study --config="$2:table" --config.data.dir="$DATA/$2" --config.study.tests="$DATA/$2/test-unseen.tsv" \
+    --config.train.epochs=5 --config.rl.steps=1000 "$VECTORS" --workdir="$RUNS/papers/$2" "${@:3}"
+  mkdir -p "$OUT/papers"
+  cp "$RUNS/papers/$2/study.json" "$OUT/papers/$1.json"
+}
+
+liu_quora() { liu quora quora; }
+
+liu_twitter() { liu twitter twitter; }
+
+liu_weights() {
+  liu quora-weights quora --config.study.variants=pnet_all,fixed_weights --config.study.baseline=fixed_weights
+}
+
+liu_seeds() {
+  liu quora-seeds quora --config.study.variants=pnet_all --config.study.baseline=pnet_all \
+    --config.study.seeds=0,1,2 --config.study.reseed=rl
+}
+
+senthil_1() {
+  study papers/tamil-1 --config=dpil:table3,adam "$(dpil Tamil 1)" --config.data.test="$TAMIL_TEST"
+}
+
+senthil_2() { study papers/tamil-2 --config=dpil:table4,adam "$(dpil Tamil 2)"; }
+
+senthil_sgd() {
+  $RL train --config=dpil:gnmt3_nb "$(dpil Tamil 1)" --config.data.folds=5 --config.train.steps=1500 \
+    --workdir="$RUNS/tamil-1-sgd"
+  score papers/tamil-1-sgd.fold0 tamil-1-sgd ""
+  score papers/tamil-1-sgd.test tamil-1-sgd "$TAMIL_TEST"
 }
 
 compare_dpil() {
@@ -103,6 +133,12 @@ compare_english() {
 
 pretrained_tamil() {
   detector pretrained tamil "$TAMIL_TEST" --config=dpil:pretrained "$(dpil Tamil 1)"
+}
+
+distilbert_tamil() {
+  detector distilbert tamil "$TAMIL_TEST" --config=dpil:pretrained "$(dpil Tamil 1)" \
+    --config.model.encoder=distilbert/distilbert-base-multilingual-cased --config.train.learning_rate=5e-5 \
+    --config.train.epochs=2 --config.text.max_length=192 --config.text.buckets=64,80,96,112,136
 }
 
 pretrained_hindi() {

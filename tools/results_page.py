@@ -7,11 +7,18 @@ import re
 
 from tabulate import tabulate
 
-from tools import detection_tables, generation_tables, speed_tables
+from tools import detection_tables, generation_tables, paper_tables, speed_tables
 from tools.results import ROOT
 
-PAGES = ("README.md", "docs/results.md", "docs/paraphraser.md", "docs/performance.md")
-_TABLES = generation_tables.TABLES | detection_tables.TABLES | speed_tables.TABLES
+PAGES = (
+    "README.md",
+    *(f"docs/{name}.md" for name in ("results", "papers", "paraphraser", "performance")),
+)
+_TABLES = {
+    name: table
+    for module in (generation_tables, detection_tables, paper_tables, speed_tables)
+    for name, table in module.TABLES.items()
+}
 
 
 def fill(text: str) -> str:
