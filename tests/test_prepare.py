@@ -4,6 +4,7 @@ import pytest
 
 from paraphrase_rl.data_prep import reader, splits
 from paraphrase_rl.data_prep.reader import Pair
+from paraphrase_rl.training import data
 
 
 def test_a_cluster_stays_together():
@@ -22,6 +23,14 @@ def test_folds_of_a_sorted_file_are_shuffled_and_stratified():
         assert Counter(pair.label for pair in held) == {"P": 8, "NP": 12}
         assert sorted(rest + held) == sorted(pairs)
     assert folds[0][1] not in (pairs[::5], pairs[:8] + pairs[40:52])
+
+
+@pytest.mark.parametrize("limit", [3000, 5000])
+@pytest.mark.parametrize("labels", [["P", "NP"] * 5000, ["P"] * 5000 + ["NP"] * 5000])
+def test_a_subset_keeps_the_shares_of_alternating_or_sorted_labels(labels, limit):
+    subset = data.spread([Pair(str(i), "b", label) for i, label in enumerate(labels)], limit)
+    assert len(set(subset)) == limit
+    assert sum(pair.label == "P" for pair in subset) / limit == pytest.approx(0.5, abs=0.03)
 
 
 def test_audit(cli, tmp_path):

@@ -34,10 +34,14 @@ class Data:
 
 
 def spread(pairs: list[Pair], limit: int) -> list[Pair]:
-    """At most `limit` pairs, or all for 0, from all over a file that may be sorted by label."""
+    """At most `limit` pairs, or all for 0: one at random from each of `limit` equal stretches.
+
+    That keeps the classes' shares both in a file sorted by label and in one whose labels alternate.
+    """
     if not 0 < limit < len(pairs):
         return pairs
-    return [pairs[i * len(pairs) // limit] for i in range(limit)]
+    edges = np.arange(limit + 1) * len(pairs) // limit
+    return [pairs[i] for i in np.random.default_rng(0).integers(edges[:-1], edges[1:])]
 
 
 def locate(settings: ConfigDict, split: str) -> str:
