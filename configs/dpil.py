@@ -13,11 +13,12 @@ _SUBTASK_1 = ("gru_nb", "gru_sl", "gnmt1_sl", "gnmt1_nb", "gnmt3_nb")
 _VARIANTS: dict[str, base.Variant] = {
     "compare": {},
     "pretrained": {
-        "model.encoder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-        "text.max_length": 160,
-        "text.buckets": (48, 64, 80, 104),
+        "model.encoder": "distilbert/distilbert-base-multilingual-cased",
+        "text.max_length": 192,
+        "text.buckets": (64, 80, 96, 112, 136),
         "train.batch_size": 16,
-        "train.epochs": 3,
+        "train.learning_rate": 5e-5,
+        "train.epochs": 2,
     },
     "table3": {"study.variants": _SUBTASK_1},
     "table4": {"study.variants": (*_SUBTASK_1, "bilstm_sl", "bilstm_nb")},

@@ -42,6 +42,19 @@ def _detectors(metric: str = "accuracy") -> Grid:
     return grid
 
 
+def _tamil_encoders() -> Grid:
+    encoders = {"multilingual DistilBERT (default)": "pretrained", "multilingual MiniLM": "minilm"}
+    rows = {
+        title: [results.load(f"detection/{name}.{part}") for part in ("tamil-valid", "tamil")]
+        for title, name in encoders.items()
+    }
+    rows["majority"] = [own["baselines"]["majority"] for own in next(iter(rows.values()))]
+    return [
+        ["encoder", "validation", "test"],
+        *([title, *(own["accuracy"] for own in both)] for title, both in rows.items()),
+    ]
+
+
 def _mining() -> Grid:
     own = results.load("mining")
     trivial = own["baselines"]
@@ -69,5 +82,6 @@ TABLES: dict[str, Callable[[], Grid]] = {
     "dpil": _dpil,
     "detectors": _detectors,
     "calibration": lambda: _detectors("calibration_error"),
+    "tamil-encoders": _tamil_encoders,
     "mining": _mining,
 }

@@ -133,12 +133,15 @@ compare_english() {
 
 pretrained_tamil() {
   detector pretrained tamil "$TAMIL_TEST" --config=dpil:pretrained "$(dpil Tamil 1)"
+  score detection/pretrained.tamil-valid pretrained_tamil "$RUNS/pretrained_tamil/valid_pairs.json.gz"
 }
 
-distilbert_tamil() {
-  detector distilbert tamil "$TAMIL_TEST" --config=dpil:pretrained "$(dpil Tamil 1)" \
-    --config.model.encoder=distilbert/distilbert-base-multilingual-cased --config.train.learning_rate=5e-5 \
-    --config.train.epochs=2 --config.text.max_length=192 --config.text.buckets=64,80,96,112,136
+minilm_tamil() {
+  detector minilm tamil "$TAMIL_TEST" --config=dpil:pretrained "$(dpil Tamil 1)" \
+    --config.model.encoder=sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2 \
+    --config.train.learning_rate=1e-4 --config.train.epochs=3 --config.text.max_length=160 \
+    --config.text.buckets=48,64,80,104
+  score detection/minilm.tamil-valid minilm_tamil "$RUNS/minilm_tamil/valid_pairs.json.gz"
 }
 
 pretrained_hindi() {
