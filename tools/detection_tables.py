@@ -27,11 +27,10 @@ def _dpil() -> Grid:
 
 
 def _detectors(metric: str = "accuracy") -> Grid:
-    def scored(model: str, test: str) -> dict[str, Any]:
-        name = f"detection/{model}.{test}"
-        return results.load(name) if results.path(name).exists() else {metric: "not run"}
-
-    scores = {m: [scored(m, test) for test in _TREES_TEST] for m in ("compare", "pretrained")}
+    scores = {
+        model: [results.load(f"detection/{model}.{test}") for test in _TREES_TEST]
+        for model in ("compare", "pretrained")
+    }
     grid: Grid = [["", "Tamil", "Hindi", "QQP", "MRPC", "PAWS"]]
     grid += [[f"`{model}`", *(own[metric] for own in each)] for model, each in scores.items()]
     if metric == "accuracy":
