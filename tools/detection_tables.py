@@ -1,7 +1,6 @@
 """The detectors' tables in the README and docs/results.md."""
 
 from collections.abc import Callable
-from typing import Any
 
 from tools import results
 from tools.results import Grid
