@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from paraphrase_rl.studies.tables import mean_and_spread
 from tools import results
 from tools.results import Grid
 
@@ -18,7 +19,7 @@ def _dpil() -> Grid:
             results.load(f"dpil/compare.{name}-{task}")["tests"]["folds"] for name in _LANGUAGES
         ]
         grid.append(
-            [task, "`compare`", *(results.spread(f["rows"]["compare"]["accuracy"]) for f in folds)]
+            [task, "`compare`", *(mean_and_spread(f["rows"]["compare"]["accuracy"]) for f in folds)]
         )
         grid.append(["", "boosted trees", *map(str, _TREES_CV[task])])
         grid.append(["", "majority", *(f["baselines"]["majority"]["accuracy"] for f in folds)])

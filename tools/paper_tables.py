@@ -1,9 +1,10 @@
 """The tables of docs/papers.md: our studies beside the papers' figures, and a verdict a claim."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from paraphrase_rl.studies import published
+from paraphrase_rl.studies.tables import mean_and_spread
 from tools import results
 from tools.results import Grid
 
@@ -13,9 +14,7 @@ _TITLES = {
     "precision": "precision",
     "recall": "recall",
     "f1": "F1",
-    "one_vs_rest_accuracy": "one-vs-rest accuracy",
     **{f"recall_{label}": f"recall, {label}" for label in ("P", "NP")},
-    **{f"f1_{label}": f"F1, {label}" for label in ("P", "NP", "SP")},
 }
 _TAMIL_TEST = "tamil-task1-test-half"
 
@@ -37,13 +36,12 @@ def _paper(number: int) -> published.Table:
     return published.table("detection", number)[1]
 
 
-def _beside(study: dict[str, Any], paper: published.Table, metrics: Iterable[str]) -> Grid:
+def _beside(study: dict[str, Any], paper: published.Table, metrics: Sequence[str]) -> Grid:
     """Each metric's mean and spread, with the paper's figure in brackets."""
-    metrics = list(metrics)
 
     def cell(row: str, metric: str) -> str:
         theirs = f" ({paper[row][metric]:.2f})" if metric in paper[row] else ""
-        return results.spread(study["rows"][row][metric]) + theirs
+        return mean_and_spread(study["rows"][row][metric]) + theirs
 
     majority = study["baselines"]["majority"]
     return [

@@ -18,12 +18,15 @@ score() {
   echo "$json" > "$OUT/$1.json"
 }
 
-# study RESULT FLAG...
-study() {
-  mkdir -p "$(dirname "$OUT/$1")"
-  $RL study --workdir="$RUNS/$1" "${@:2}"
-  cp "$RUNS/$1/study.json" "$OUT/$1.json"
+# study_in FOLDER RESULT FLAG... Studies in one folder share their runs.
+study_in() {
+  mkdir -p "$(dirname "$OUT/$2")"
+  $RL study --workdir="$RUNS/$1" "${@:3}"
+  cp "$RUNS/$1/study.json" "$OUT/$2.json"
 }
+
+# study RESULT FLAG...
+study() { study_in "$1" "$@"; }
 
 # detector NAME CORPUS TEST_FILE FLAG...
 detector() {
@@ -71,22 +74,18 @@ mining() { $PYTHON -m benchmarks.mining --data "$DATA" --out "$OUT/mining.json";
 ablate() {
   local valid=$DATA/quora/valid.tsv unseen=$RUNS/valid-unseen.tsv
   $PYTHON -m tools.unseen_pairs "$unseen" "$valid" "$DATA/quora/train.tsv" "$DATA/qqp/train.tsv"
-  DATA=$DATA $RL study --config="tools/ablations.py:$1" --config.study.tests="$valid,$unseen" \
-    --workdir="$RUNS/ablations" --no-meteor "${@:2}"
-  mkdir -p "$OUT/ablations"
-  cp "$RUNS/ablations/study.json" "$OUT/ablations/$1.json"
+  DATA=$DATA study_in ablations "ablations/$1" --config="tools/ablations.py:$1" \
+    --config.study.tests="$valid,$unseen" --no-meteor "${@:2}"
 }
 
 ablate_pretraining() { ablate pretraining; }
 
 ablate_rl() { ablate rl --config.rl.init_from="$RUNS/ablations/small/seed0"; }
 
-# liu RESULT CORPUS FLAG... Studies of one corpus share a folder, and so their runs.
+# liu RESULT CORPUS FLAG...
 liu() {
-  $RL study --config="$2:table" --config.data.dir="$DATA/$2" --config.study.tests="$DATA/$2/test-unseen.tsv" \
-    --config.train.epochs=5 --config.rl.steps=1000 "$VECTORS" --workdir="$RUNS/papers/$2" "${@:3}"
-  mkdir -p "$OUT/papers"
-  cp "$RUNS/papers/$2/study.json" "$OUT/papers/$1.json"
+  study_in "papers/$2" "papers/$1" --config="$2:table" --config.data.dir="$DATA/$2" "$VECTORS" \
+    --config.study.tests="$DATA/$2/test-unseen.tsv" --config.train.epochs=5 --config.rl.steps=1000 "${@:3}"
 }
 
 liu_quora() { liu quora quora; }

@@ -15,8 +15,3 @@ def path(name: str) -> Path:
 
 def load(name: str) -> Any:
     return json.loads(path(name).read_text("utf-8"))
-
-
-def spread(cell: dict[str, Any]) -> str:
-    """A study's mean, with its standard deviation if it has several runs."""
-    return f"{cell['mean']:.2f}" + ("" if cell["std"] is None else f" ± {cell['std']:.2f}")

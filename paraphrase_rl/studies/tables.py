@@ -27,6 +27,11 @@ _LATEX = {
 _LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", **{c: f"\\{c}" for c in "&%$#_{}"}}
 
 
+def mean_and_spread(cell: dict[str, Any]) -> str:
+    """A study's mean, with its standard deviation if it has several runs."""
+    return f"{cell['mean']:.2f}" + ("" if cell["std"] is None else f" ± {cell['std']:.2f}")
+
+
 def baselines(scores: dict[str, Any]) -> dict[str, dict[str, Any]]:
     return {f"{name} (baseline)": own for name, own in scores["baselines"].items() if own}
 
@@ -48,17 +53,11 @@ def grid(summary: dict[str, Any], test: str) -> list[list[str]]:
     ]
     table = [["model", *names, f"{names[0]}, 95% interval", f"p against {summary['baseline']}"]]
     for row, cells in result["rows"].items():
-        means = [
-            ""
-            if cell is None
-            else f"{cell['mean']:.2f}"
-            + (f" ± {cell['std']:.2f}" if cell["std"] is not None else "")
-            for cell in map(cells.get, names)
-        ]
+        means = [mean_and_spread(cells[name]) if name in cells else "" for name in names]
         (low, high), p = cells[names[0]]["interval"], cells[names[0]].get("p_value")
         table.append([row, *means, f"{low:.2f} to {high:.2f}", "" if p is None else f"{p:.3f}"])
-    for system, scores in result["baselines"].items():
-        table.append([f"{system} (baseline)", *(f"{scores[name]:.2f}" for name in names), "", ""])
+    for system, scores in baselines(result).items():
+        table.append([system, *(f"{scores[name]:.2f}" for name in names), "", ""])
     return table
 
 
@@ -101,11 +100,8 @@ def _long_rows(summary: dict[str, Any]) -> Iterator[list[Any]]:
             for name, cell in cells.items():
                 low, high = cell.get("interval", (None, None))
                 yield [test, row, name, cell["mean"], cell["std"], low, high, cell.get("p_value")]
-        for system, scores in result["baselines"].items():
-            yield from (
-                [test, f"{system} (baseline)", name, value, *[None] * 4]
-                for name, value in scores.items()
-            )
+        for system, scores in baselines(result).items():
+            yield from ([test, system, name, value, *[None] * 4] for name, value in scores.items())
 
 
 def write(summary: dict[str, Any], folder: Path) -> None:
