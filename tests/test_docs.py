@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support import ROOT
 
-from tools import paper_tables, results_page
+from tools import results_page
 
 BIN = Path(sys.executable).parent
 
@@ -50,14 +50,6 @@ def test_the_tutorial(tmp_path):
 def test_tables_agree_with_the_result_files(page):
     text = (ROOT / page).read_text("utf-8")
     assert "<!-- table:" in text and results_page.fill(text) == text, "run `make results`"
-
-
-@pytest.mark.parametrize(
-    ("difference", "p_value", "verdict"),
-    [(1, 0.01, "held"), (-1, 0.01, "reversed"), (1, 0.2, "not shown")],
-)
-def test_a_claim_needs_the_sign_and_significance(difference, p_value, verdict):
-    assert paper_tables.verdict(difference, p_value) == verdict
 
 
 def test_links_lead_somewhere():

@@ -6,20 +6,8 @@ from typing import Any
 
 from paraphrase_rl.studies import published
 from tools import results
-from tools.results import Grid
+from tools.results import GENERATION, TITLES, Grid
 
-_TITLES = {
-    "bleu2": "BLEU-2",
-    "rouge1": "ROUGE-1",
-    "rouge2": "ROUGE-2",
-    "meteor": "METEOR",
-    "emb_average": "Emb A",
-    "emb_extrema": "Emb E",
-    "emb_greedy": "Emb G",
-    "bleu_ori1": "BLEU-ori-1",
-    "ibleu": "iBLEU",
-    "copy_rate": "copies, %",
-}
 _BRIEF = ("bleu2", "rouge1", "bleu_ori1", "ibleu", "copy_rate")
 _RUNS = {
     "`pnet`": "pnet",
@@ -46,7 +34,7 @@ _CHANGES = {
 
 
 def _grid(rows: dict[str, Any], metrics: tuple[str, ...], corner: str = "") -> Grid:
-    header = [corner, *map(_TITLES.get, metrics)]
+    header = [corner, *map(TITLES.get, metrics)]
     return [header, *([name, *map(scores.get, metrics)] for name, scores in rows.items())]
 
 
@@ -60,7 +48,7 @@ def quora_rows(test: str) -> dict[str, Any]:
     return rows
 
 
-def _quora(test: str, metrics: tuple[str, ...] = tuple(_TITLES)) -> Grid:
+def _quora(test: str, metrics: tuple[str, ...] = GENERATION) -> Grid:
     return _grid(quora_rows(test), metrics)
 
 
@@ -76,7 +64,7 @@ def _targets() -> Grid:
         ("", "best-guarded.test-unseen", "copy_rate", "at most 5"),
     ):
         own = results.load(f"quora/{name}")
-        grid.append([where, _TITLES[metric], target, own[metric], own["baselines"]["copy"][metric]])
+        grid.append([where, TITLES[metric], target, own[metric], own["baselines"]["copy"][metric]])
     return grid
 
 
@@ -90,7 +78,7 @@ def _ablation(study: str) -> Grid:
         return f"{own['mean']:.2f}" + " †" * (own.get("p_value", 1) < 0.05)
 
     return [
-        ["change", *(_TITLES[m] + ", unseen" * (test != "valid") for test, m in columns)],
+        ["change", *(TITLES[m] + ", unseen" * (test != "valid") for test, m in columns)],
         *([_CHANGES[row], *(cell(row, *c) for c in columns)] for row in tests["valid"]["rows"]),
         ["copy the input", *(tests[test]["baselines"]["copy"][m] for test, m in columns)],
     ]

@@ -1,4 +1,4 @@
-"""The files in results/."""
+"""The files in results/, and the titles of what they hold."""
 
 import json
 from pathlib import Path
@@ -7,6 +7,28 @@ from typing import Any
 ROOT = Path(__file__).parents[1]
 
 Grid = list[list[Any]]  # A header, then rows.
+
+_GENERATION = {
+    "bleu2": "BLEU-2",
+    "rouge1": "ROUGE-1",
+    "rouge2": "ROUGE-2",
+    "meteor": "METEOR",
+    "emb_average": "Emb A",
+    "emb_extrema": "Emb E",
+    "emb_greedy": "Emb G",
+    "bleu_ori1": "BLEU-ori-1",
+    "ibleu": "iBLEU",
+    "copy_rate": "copies, %",
+}
+GENERATION = tuple(_GENERATION)
+TITLES = _GENERATION | {
+    "accuracy": "accuracy",
+    "precision": "precision",
+    "recall": "recall",
+    "f1": "F1",
+    **{f"recall_{label}": f"recall, {label}" for label in ("P", "NP")},
+}
+BASELINES = {"majority": "majority", "copy": "copy the input", "lookup": "look it up in training"}
 
 
 def path(name: str) -> Path:
