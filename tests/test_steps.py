@@ -96,6 +96,17 @@ def test_sampled_gradient_matches_the_enumerated_expectation(params):
     np.testing.assert_allclose(state.extra.weights, rl.weights, rtol=1e-5)
 
 
+def test_the_control_takes_a_plain_cross_entropy_step(params):
+    control = ReinforceStep(MODEL, loading.load("quora:no_reward", {}).rl, toy_rewards)
+    state = TrainState.create(params, optax.sgd(1.0), control.init_weights())
+    ours, scalars = jax.jit(control)(state, BATCH, KEY)
+    plain, _ = jax.jit(CrossEntropyStep(MODEL))(state.replace(extra=None), BATCH, KEY)
+    assert scalars["grad_norm/rouge_ref"] > 0.01
+    jax.tree.map(
+        lambda a, b: np.testing.assert_allclose(a, b, atol=1e-6), ours.params, plain.params
+    )
+
+
 def test_a_step_favours_the_sample_with_the_positive_advantage(params):
     step = ReinforceStep(MODEL, settings(rewards=("rouge_ref",), samples=2), toy_rewards)
     batch, samples = Batch(*(x[:1] for x in BATCH)), np.array([[[[5, 6, EOS], [7, EOS, PAD]]]])
