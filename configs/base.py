@@ -130,6 +130,8 @@ GENERATOR_VARIANTS: dict[str, Variant] = {
     "pnet_sem_ori": {"rl.rewards": ("sem_ori",)},
     "pnet_all": {"rl.rewards": ("rouge_ref", "rouge_ori", "sem_ori")},
     "fixed_weights": {"rl.weighting": "fixed"},
+    # A weight must be positive. This one is too small for float32 to add to the other's gradient.
+    "no_reward": {"rl.rewards": ("rouge_ref",), "rl.weighting": "fixed", "rl.weights": (1.0, 1e-9)},
     "table": {
         "study.variants": (
             *("seq2seq", "pnet", "pnet_rouge_ref", "pnet_rouge_ori", "pnet_sem_ori", "pnet_all"),

@@ -1,8 +1,10 @@
 """The verdicts of docs/papers.md follow from a study's figures."""
 
+import json
+
 import pytest
 
-from tools import claims
+from tools import claims, rl_log
 from tools.claims import Best, Claim
 
 
@@ -46,3 +48,16 @@ def test_a_table_has_the_papers_figures_and_the_baselines():
         ["`b`", "4.00"],
         ["copy the input", 59.5],
     ]
+
+
+def test_the_log_summary_has_both_ends_of_each_rl_phase(tmp_path):
+    def write(row, *entries):
+        (tmp_path / row / "seed0").mkdir(parents=True)
+        lines = (json.dumps(entry) + "\n" for entry in entries)
+        (tmp_path / row / "seed0" / "metrics.jsonl").write_text("".join(lines))
+
+    pretraining = {"phase": "train", "split": "train", "loss": 9}
+    steps = [{"phase": "rl", "split": "train", "loss": 1, "reward/a": i} for i in range(10)]
+    write("plain", pretraining)
+    write("tuned", pretraining, *steps, {"phase": "rl", "split": "valid", "loss": 2})
+    assert rl_log.summarise(tmp_path) == {"tuned": {"reward/a": [1.5, 7.5]}}

@@ -86,6 +86,7 @@ ablate_rl() { ablate rl --config.rl.init_from="$RUNS/ablations/small/seed0"; }
 liu() {
   study_in "papers/$2" "papers/$1" --config="$2:table" --config.data.dir="$DATA/$2" "$VECTORS" \
     --config.study.tests="$DATA/$2/test-unseen.tsv" --config.train.epochs=5 --config.rl.steps=1000 "${@:3}"
+  $PYTHON -m tools.rl_log "$RUNS/papers/$2" > "$OUT/papers/$2-log.json"
 }
 
 liu_quora() { liu quora quora; }
@@ -93,7 +94,8 @@ liu_quora() { liu quora quora; }
 liu_twitter() { liu twitter twitter; }
 
 liu_weights() {
-  liu quora-weights quora --config.study.variants=pnet_all,fixed_weights --config.study.baseline=fixed_weights
+  liu quora-weights quora --config.study.baseline=no_reward \
+    --config.study.variants=pnet,no_reward,pnet_rouge_ref,pnet_rouge_ori,pnet_all,fixed_weights
 }
 
 liu_seeds() {

@@ -26,7 +26,9 @@ TITLES = _GENERATION | {
     "precision": "precision",
     "recall": "recall",
     "f1": "F1",
+    "one_vs_rest_accuracy": "one-vs-rest accuracy",
     **{f"recall_{label}": f"recall, {label}" for label in ("P", "NP")},
+    **{f"f1_{label}": f"F1, {label}" for label in ("P", "SP", "NP")},
 }
 BASELINES = {"majority": "majority", "copy": "copy the input", "lookup": "look it up in training"}
 

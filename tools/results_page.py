@@ -7,7 +7,7 @@ import re
 
 from tabulate import tabulate
 
-from tools import detection_tables, generation_tables, senthil_tables, speed_tables
+from tools import detection_tables, generation_tables, liu_tables, senthil_tables, speed_tables
 from tools.results import ROOT
 
 PAGES = (
@@ -16,7 +16,7 @@ PAGES = (
 )
 _TABLES = {
     name: table
-    for module in (generation_tables, detection_tables, senthil_tables, speed_tables)
+    for module in (generation_tables, detection_tables, liu_tables, senthil_tables, speed_tables)
     for name, table in module.TABLES.items()
 }
 

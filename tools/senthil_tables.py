@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from paraphrase_rl.studies import published
 from tools import claims, results
-from tools.claims import Claim
+from tools.claims import Best, Claim
 from tools.results import Grid
 
 _TAMIL_TEST = "tamil-task1-test-half"
@@ -41,6 +41,24 @@ def _subtask_1_claims() -> Grid:
     return claims.judge(listed, {"ours": _test(1)}, _paper(3))
 
 
+def _table_4() -> published.Table:
+    """What this table calls accuracy is a mean over the classes, each against the rest."""
+    return {
+        row: {"one_vs_rest_accuracy" if name == "accuracy" else name: x for name, x in own.items()}
+        for row, own in _paper(4).items()
+    }
+
+
+def _subtask_2_claims() -> Grid:
+    others = Best("the best other", ("gru_nb", "gru_sl", "bilstm_nb", "bilstm_sl"))
+    gnmt = Best("the best gNMT", ("gnmt1_sl", "gnmt1_nb", "gnmt3_nb"))
+    listed = (
+        Claim("gNMT does not lead", others, gnmt, "one_vs_rest_accuracy"),
+        Claim("", others, gnmt, "f1"),
+    )
+    return claims.judge(listed, {"ours": _test(2)}, _table_4())
+
+
 TABLES: dict[str, Callable[[], Grid]] = {
     "senthil-claims-1": _subtask_1_claims,
     "senthil-3": lambda: claims.beside(
@@ -50,5 +68,10 @@ TABLES: dict[str, Callable[[], Grid]] = {
     "tamil-test": lambda: claims.beside(
         _test(1, _TAMIL_TEST), {"gnmt3_nb": {"accuracy": 55.6}}, ("accuracy", "f1")
     ),
+    "senthil-claims-2": _subtask_2_claims,
+    "senthil-4": lambda: claims.beside(
+        _test(2), _table_4(), ("accuracy", "one_vs_rest_accuracy", "precision", "recall", "f1")
+    ),
+    "senthil-6": lambda: claims.beside(_test(2), _paper(6), ("f1_P", "f1_NP", "f1_SP")),
     "tamil-optimisers": _optimisers,
 }

@@ -1,0 +1,71 @@
+"""The tables of docs/papers.md on Liu et al.'s generators."""
+
+from collections.abc import Callable, Sequence
+
+from paraphrase_rl.studies import published
+from tools import claims, results
+from tools.claims import Best, Claim
+from tools.results import GENERATION, Grid
+
+_OVERLAP = ("bleu2", "rouge1", "rouge2")
+_BRIEF = (*_OVERLAP, "bleu_ori1", "ibleu")
+_OTHERS = Best(
+    "the best other", ("seq2seq", "pnet", "pnet_rouge_ref", "pnet_rouge_ori", "pnet_sem_ori")
+)
+
+
+def _claim(text: str, higher: str, lower: str | Best, metrics: Sequence[str]) -> list[Claim]:
+    return [Claim("" if i else text, higher, lower, metric) for i, metric in enumerate(metrics)]
+
+
+_BOTH_CORPORA = (
+    *_claim("copying raises the reference metrics", "pnet", "seq2seq", _OVERLAP),
+    *_claim("ROUGE-ref raises them further", "pnet_rouge_ref", "pnet", _OVERLAP),
+    Claim("ROUGE-ori lowers BLEU-ori", "pnet", "pnet_rouge_ori", "bleu_ori1"),
+)
+_QUORA = (
+    *_claim("all three give the best ROUGE", "pnet_all", _OTHERS, ("rouge1", "rouge2")),
+    Claim("with no more BLEU-ori than PNet", "pnet", "pnet_all", "bleu_ori1"),
+)
+_OUR_OWN = (
+    *_claim("GradNorm beats fixed weights", "pnet_all", "fixed_weights", _OVERLAP),
+    Claim("", "fixed_weights", "pnet_all", "bleu_ori1"),
+    *_claim("more cross-entropy alone helps", "no_reward", "pnet", ("bleu2", "rouge1")),
+    *_claim("ROUGE-ref adds to that", "pnet_rouge_ref", "no_reward", ("bleu2", "rouge1")),
+    Claim("ROUGE-ori takes from that", "no_reward", "pnet_rouge_ori", "bleu_ori1"),
+)
+
+
+def _tests(study: str) -> dict[str, claims.Test]:
+    return {f"`{name}`": own for name, own in results.load(f"papers/{study}")["tests"].items()}
+
+
+def _paper(number: int) -> published.Table:
+    return published.table("generation", number)[1]
+
+
+def _table(study: str, test: str, paper: published.Table) -> Grid:
+    return claims.beside(_tests(study)[f"`{test}`"], paper, GENERATION)
+
+
+def _log(study: str) -> Grid:
+    def change(own: dict[str, list[float]], name: str, scale: int = 1) -> str:
+        return " → ".join(f"{scale * value:.2f}" for value in own.get(name, ()))
+
+    grid: Grid = [["", "objective", "samples' reward", "greedy reward", "weight"]]
+    for row, own in results.load(f"papers/{study}-log").items():
+        names = [key.removeprefix("weight/") for key in own if key.startswith("weight/")]
+        for i, name in enumerate(names):
+            rewards = (change(own, f"{group}/{name}", 100) for group in ("reward", "baseline"))
+            grid.append(["" if i else f"`{row}`", name, *rewards, change(own, f"weight/{name}")])
+    return grid
+
+
+TABLES: dict[str, Callable[[], Grid]] = {
+    "liu-claims-quora": lambda: claims.judge((*_BOTH_CORPORA, *_QUORA), _tests("quora"), _paper(2)),
+    "liu-2": lambda: _table("quora", "test", _paper(2)),
+    "liu-2-unseen": lambda: _table("quora", "test-unseen", {}),
+    "liu-weights": lambda: claims.judge(_OUR_OWN, _tests("quora-weights"), {}),
+    "liu-seeds": lambda: claims.beside(_tests("quora-seeds")["`test`"], {}, _BRIEF),
+    "liu-log": lambda: _log("quora"),
+}
