@@ -28,6 +28,11 @@ class Claim(NamedTuple):
     metric: str
 
 
+def on(metrics: Sequence[str], text: str, higher: str | Best, lower: str | Best) -> list[Claim]:
+    """One claim, judged on each of several metrics."""
+    return [Claim("" if i else text, higher, lower, metric) for i, metric in enumerate(metrics)]
+
+
 def beside(test: Test, paper: published.Table, metrics: Sequence[str]) -> Grid:
     """Each row's mean and spread, with the paper's figure in brackets, and the baselines."""
 

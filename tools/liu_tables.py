@@ -12,32 +12,26 @@ _BRIEF = (*_OVERLAP, "bleu_ori1", "ibleu")
 _OTHERS = Best(
     "the best other", ("seq2seq", "pnet", "pnet_rouge_ref", "pnet_rouge_ori", "pnet_sem_ori")
 )
-
-
-def _claim(text: str, higher: str, lower: str | Best, metrics: Sequence[str]) -> list[Claim]:
-    return [Claim("" if i else text, higher, lower, metric) for i, metric in enumerate(metrics)]
-
-
 _BOTH_CORPORA = (
-    *_claim("copying raises the reference metrics", "pnet", "seq2seq", _OVERLAP),
-    *_claim("ROUGE-ref raises them further", "pnet_rouge_ref", "pnet", _OVERLAP),
+    *claims.on(_OVERLAP, "copying raises the reference metrics", "pnet", "seq2seq"),
+    *claims.on(_OVERLAP, "ROUGE-ref raises them further", "pnet_rouge_ref", "pnet"),
     Claim("ROUGE-ori lowers BLEU-ori", "pnet", "pnet_rouge_ori", "bleu_ori1"),
 )
 _QUORA = (
-    *_claim("all three give the best ROUGE", "pnet_all", _OTHERS, ("rouge1", "rouge2")),
+    *claims.on(("rouge1", "rouge2"), "all three give the best ROUGE", "pnet_all", _OTHERS),
     Claim("with no more BLEU-ori than PNet", "pnet", "pnet_all", "bleu_ori1"),
 )
 _OUR_OWN = (
-    *_claim("GradNorm beats fixed weights", "pnet_all", "fixed_weights", _OVERLAP),
+    *claims.on(_OVERLAP, "GradNorm beats fixed weights", "pnet_all", "fixed_weights"),
     Claim("", "fixed_weights", "pnet_all", "bleu_ori1"),
-    *_claim("more cross-entropy alone helps", "no_reward", "pnet", ("bleu2", "rouge1")),
-    *_claim("ROUGE-ref adds to that", "pnet_rouge_ref", "no_reward", ("bleu2", "rouge1")),
+    *claims.on(("bleu2", "rouge1"), "more cross-entropy alone helps", "no_reward", "pnet"),
+    *claims.on(("bleu2", "rouge1"), "ROUGE-ref adds to that", "pnet_rouge_ref", "no_reward"),
     Claim("ROUGE-ori takes from that", "no_reward", "pnet_rouge_ori", "bleu_ori1"),
 )
 
 
 def _tests(study: str) -> dict[str, claims.Test]:
-    return {f"`{name}`": own for name, own in results.load(f"papers/{study}")["tests"].items()}
+    return results.load(f"papers/{study}")["tests"]
 
 
 def _paper(number: int) -> published.Table:
@@ -45,7 +39,11 @@ def _paper(number: int) -> published.Table:
 
 
 def _table(study: str, test: str, paper: published.Table) -> Grid:
-    return claims.beside(_tests(study)[f"`{test}`"], paper, GENERATION)
+    return claims.beside(_tests(study)[test], paper, GENERATION)
+
+
+def _judge(listed: Sequence[Claim], study: str, paper: published.Table) -> Grid:
+    return claims.judge(listed, {f"`{name}`": own for name, own in _tests(study).items()}, paper)
 
 
 def _log(study: str) -> Grid:
@@ -62,10 +60,10 @@ def _log(study: str) -> Grid:
 
 
 TABLES: dict[str, Callable[[], Grid]] = {
-    "liu-claims-quora": lambda: claims.judge((*_BOTH_CORPORA, *_QUORA), _tests("quora"), _paper(2)),
+    "liu-claims-quora": lambda: _judge((*_BOTH_CORPORA, *_QUORA), "quora", _paper(2)),
     "liu-2": lambda: _table("quora", "test", _paper(2)),
     "liu-2-unseen": lambda: _table("quora", "test-unseen", {}),
-    "liu-weights": lambda: claims.judge(_OUR_OWN, _tests("quora-weights"), {}),
-    "liu-seeds": lambda: claims.beside(_tests("quora-seeds")["`test`"], {}, _BRIEF),
+    "liu-weights": lambda: _judge(_OUR_OWN, "quora-weights", {}),
+    "liu-seeds": lambda: claims.beside(_tests("quora-seeds")["test"], {}, _BRIEF),
     "liu-log": lambda: _log("quora"),
 }

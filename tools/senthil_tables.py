@@ -35,8 +35,7 @@ def _subtask_1_claims() -> Grid:
     listed = (
         Claim("deeper gNMT beats GRU", "gnmt3_nb", "gru_nb", "accuracy"),
         Claim("", "gnmt3_nb", "gru_sl", "accuracy"),
-        Claim("Bahdanau beats Luong in gNMT", "gnmt1_nb", "gnmt1_sl", "accuracy"),
-        Claim("", "gnmt1_nb", "gnmt1_sl", "f1"),
+        *claims.on(("accuracy", "f1"), "Bahdanau beats Luong in gNMT", "gnmt1_nb", "gnmt1_sl"),
     )
     return claims.judge(listed, {"ours": _test(1)}, _paper(3))
 
@@ -52,10 +51,7 @@ def _table_4() -> published.Table:
 def _subtask_2_claims() -> Grid:
     others = Best("the best other", ("gru_nb", "gru_sl", "bilstm_nb", "bilstm_sl"))
     gnmt = Best("the best gNMT", ("gnmt1_sl", "gnmt1_nb", "gnmt3_nb"))
-    listed = (
-        Claim("gNMT does not lead", others, gnmt, "one_vs_rest_accuracy"),
-        Claim("", others, gnmt, "f1"),
-    )
+    listed = claims.on(("one_vs_rest_accuracy", "f1"), "gNMT does not lead", others, gnmt)
     return claims.judge(listed, {"ours": _test(2)}, _table_4())
 
 
