@@ -2,9 +2,11 @@
 
 import json
 
+import numpy as np
 import pytest
 
-from tools import claims, rl_log
+from paraphrase_rl.metrics import overlap
+from tools import bleu_parts, claims, rl_log
 from tools.claims import Best, Claim
 
 
@@ -61,3 +63,10 @@ def test_the_log_summary_has_both_ends_of_each_rl_phase(tmp_path):
     write("plain", pretraining)
     write("tuned", pretraining, *steps, {"phase": "rl", "split": "valid", "loss": 2})
     assert rl_log.summarise(tmp_path) == {"tuned": {"reward/a": [1.5, 7.5]}}
+
+
+def test_bleu_parts_count_the_outputs_words(tmp_path):
+    output, reference, source = ([text.split()] for text in ("a b c d", "a v w x y", "a b c z"))
+    np.savez(tmp_path / "counts.npz", **overlap.statistics(output, reference, source))
+    expected = {"length": 80, "in_reference": 25, "in_source": 75}
+    assert bleu_parts.parts(tmp_path / "counts.npz") == expected

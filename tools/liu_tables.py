@@ -59,6 +59,19 @@ def _log(study: str) -> Grid:
     return grid
 
 
+def _bleu_parts() -> Grid:
+    titles = {"length": "length", "in_reference": "in reference", "in_source": "in source"}
+    corpora = {name: results.load(f"papers/{name}-bleu") for name in ("quora", "twitter")}
+    header = [f"{name.title()}: {title}" for name in corpora for title in titles.values()]
+    return [
+        ["", *header],
+        *(
+            [f"`{row}`", *(own[row][part] for own in corpora.values() for part in titles)]
+            for row in _paper(2)
+        ),
+    ]
+
+
 TABLES: dict[str, Callable[[], Grid]] = {
     "liu-claims-quora": lambda: _judge((*_BOTH_CORPORA, *_QUORA), "quora", _paper(2)),
     "liu-2": lambda: _table("quora", "test", _paper(2)),
@@ -68,5 +81,6 @@ TABLES: dict[str, Callable[[], Grid]] = {
     "liu-3-unseen": lambda: _table("twitter", "test-unseen", {}),
     "liu-weights": lambda: _judge(_OUR_OWN, "quora-weights", {}),
     "liu-seeds": lambda: claims.beside(_tests("quora-seeds")["test"], {}, _BRIEF),
+    "liu-bleu": _bleu_parts,
     "liu-log": lambda: _log("quora"),
 }

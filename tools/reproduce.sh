@@ -87,6 +87,7 @@ liu() {
   study_in "papers/$2" "papers/$1" --config="$2:table" --config.data.dir="$DATA/$2" "$VECTORS" \
     --config.study.tests="$DATA/$2/test-unseen.tsv" --config.train.epochs=5 --config.rl.steps=1000 "${@:3}"
   $PYTHON -m tools.rl_log "$RUNS/papers/$2" > "$OUT/papers/$2-log.json"
+  $PYTHON -m tools.bleu_parts "$RUNS/papers/$2" > "$OUT/papers/$2-bleu.json"
 }
 
 liu_quora() { liu quora quora; }
