@@ -86,21 +86,27 @@ ablate_rl() { ablate rl --config.rl.init_from="$RUNS/ablations/small/seed0"; }
 liu() {
   study_in "papers/$2" "papers/$1" --config="$2:table" --config.data.dir="$DATA/$2" "$VECTORS" \
     --config.study.tests="$DATA/$2/test-unseen.tsv" --config.train.epochs=5 --config.rl.steps=1000 "${@:3}"
-  $PYTHON -m tools.rl_log "$RUNS/papers/$2" > "$OUT/papers/$2-log.json"
-  $PYTHON -m tools.bleu_parts "$RUNS/papers/$2" > "$OUT/papers/$2-bleu.json"
 }
 
-liu_quora() { liu quora quora; }
+# liu_table CORPUS
+liu_table() {
+  liu "$1" "$1"
+  $PYTHON -m tools.rl_log "$RUNS/papers/$1" > "$OUT/papers/$1-log.json"
+  $PYTHON -m tools.bleu_parts "$RUNS/papers/$1" > "$OUT/papers/$1-bleu.json"
+}
 
-liu_twitter() { liu twitter twitter; }
+liu_quora() { liu_table quora; }
+
+liu_twitter() { liu_table twitter; }
 
 liu_weights() {
   liu quora-weights quora --config.study.baseline=no_reward \
     --config.study.variants=pnet,no_reward,pnet_rouge_ref,pnet_rouge_ori,pnet_all,fixed_weights
+  $PYTHON -m tools.rl_log "$RUNS/papers/quora" > "$OUT/papers/quora-weights-log.json"
 }
 
 liu_seeds() {
-  liu quora-seeds quora --config.study.variants=pnet_all --config.study.baseline=pnet_all \
+  liu quora-seeds quora --config.study.variants=pnet_all,fixed_weights --config.study.baseline=fixed_weights \
     --config.study.seeds=0,1,2 --config.study.reseed=rl
 }
 
