@@ -43,6 +43,11 @@ def test_the_best_rival_is_found_in_each_set_of_figures():
     ]
 
 
+def test_a_difference_is_given_for_each_seed():
+    rows = {"a": {"rouge1": {"runs": [3, 1]}}, "b": {"rouge1": {"runs": [2, 1.5]}}}
+    assert claims.by_run(Claim("a leads", "a", "b", "rouge1"), {"rows": rows}) == "+1.00, -0.50"
+
+
 def test_a_table_has_the_papers_figures_and_the_baselines():
     assert claims.beside(study({}, a=5, b=4), {"a": {"rouge1": 9}}, ["rouge1"]) == [
         ["", "ROUGE-1"],

@@ -70,6 +70,13 @@ def _ours(claim: Claim, test: Test) -> str:
     return f"{difference:+.2f}, p {p_value:.3f}: {_verdict(difference, p_value)}"
 
 
+def by_run(claim: Claim, test: Test) -> str:
+    """The claim's difference in each seed or fold."""
+    runs = {row: own[claim.metric]["runs"] for row, own in test["rows"].items()}
+    scores = (dict(zip(runs, own, strict=True)) for own in zip(*runs.values(), strict=True))
+    return ", ".join(f"{_compare(claim, own)[2]:+.2f}" for own in scores)
+
+
 def judge(claims: Sequence[Claim], tests: Mapping[str, Test], paper: published.Table) -> Grid:
     """A line a claim, with the paper's difference if it has one, and ours on each test set."""
     grid: Grid = [["claim", "difference", *["paper"] * bool(paper), *tests]]

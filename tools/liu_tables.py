@@ -8,6 +8,7 @@ from tools.claims import Best, Claim
 from tools.results import GENERATION, Grid
 
 _OVERLAP = ("bleu2", "rouge1", "rouge2")
+_BLEU_ROUGE = ("bleu2", "rouge1")
 _BRIEF = (*_OVERLAP, "bleu_ori1", "ibleu")
 _OTHERS = Best(
     "the best other", ("seq2seq", "pnet", "pnet_rouge_ref", "pnet_rouge_ori", "pnet_sem_ori")
@@ -21,12 +22,17 @@ _QUORA = (
     *claims.on(("rouge1", "rouge2"), "all three give the best ROUGE", "pnet_all", _OTHERS),
     Claim("with no more BLEU-ori than PNet", "pnet", "pnet_all", "bleu_ori1"),
 )
-_OUR_OWN = (
-    *claims.on(_OVERLAP, "GradNorm beats fixed weights", "pnet_all", "fixed_weights"),
-    Claim("", "fixed_weights", "pnet_all", "bleu_ori1"),
-    *claims.on(("bleu2", "rouge1"), "more cross-entropy alone helps", "no_reward", "pnet"),
-    *claims.on(("bleu2", "rouge1"), "ROUGE-ref adds to that", "pnet_rouge_ref", "no_reward"),
-    Claim("ROUGE-ori takes from that", "no_reward", "pnet_rouge_ori", "bleu_ori1"),
+_GRADNORM = (
+    *claims.on((*_OVERLAP, "ibleu"), "GradNorm beats fixed weights", "pnet_all", "fixed_weights"),
+    Claim("and copies less", "fixed_weights", "pnet_all", "bleu_ori1"),
+)
+_CONTROL = (
+    *claims.on(_BLEU_ROUGE, "more cross-entropy alone helps", "no_reward", "pnet"),
+    Claim("and raises BLEU-ori", "no_reward", "pnet", "bleu_ori1"),
+    *claims.on(_BLEU_ROUGE, "ROUGE-ref adds to that", "pnet_rouge_ref", "no_reward"),
+    Claim("ROUGE-ori lowers BLEU-ori", "no_reward", "pnet_rouge_ori", "bleu_ori1"),
+    *claims.on(_BLEU_ROUGE, "all three add to it", "pnet_all", "no_reward"),
+    Claim("and lower BLEU-ori", "no_reward", "pnet_all", "bleu_ori1"),
 )
 
 
@@ -46,12 +52,22 @@ def _judge(listed: Sequence[Claim], study: str, paper: published.Table) -> Grid:
     return claims.judge(listed, {f"`{name}`": own for name, own in _tests(study).items()}, paper)
 
 
-def _log(study: str) -> Grid:
+def _gradnorm() -> Grid:
+    header, *lines = _judge(_GRADNORM, "quora-seeds", {})
+    seeds = (claims.by_run(claim, _tests("quora-seeds")["test"]) for claim in _GRADNORM)
+    return [
+        [*header, "each seed, on `test`"],
+        *([*line, own] for line, own in zip(lines, seeds, strict=True)),
+    ]
+
+
+def _log() -> Grid:
     def change(own: dict[str, list[float]], name: str, scale: int = 1) -> str:
         return " → ".join(f"{scale * value:.2f}" for value in own.get(name, ()))
 
     grid: Grid = [["", "objective", "samples' reward", "greedy reward", "weight"]]
-    for row, own in results.load(f"papers/{study}-log").items():
+    rows = results.load("papers/quora-log") | results.load("papers/quora-weights-log")
+    for row, own in rows.items():
         names = [key.removeprefix("weight/") for key in own if key.startswith("weight/")]
         for i, name in enumerate(names):
             rewards = (change(own, f"{group}/{name}", 100) for group in ("reward", "baseline"))
@@ -79,8 +95,9 @@ TABLES: dict[str, Callable[[], Grid]] = {
     "liu-claims-twitter": lambda: _judge(_BOTH_CORPORA, "twitter", _paper(3)),
     "liu-3": lambda: _table("twitter", "test", _paper(3)),
     "liu-3-unseen": lambda: _table("twitter", "test-unseen", {}),
-    "liu-weights": lambda: _judge(_OUR_OWN, "quora-weights", {}),
+    "liu-control": lambda: _judge(_CONTROL, "quora-weights", {}),
+    "liu-gradnorm": _gradnorm,
     "liu-seeds": lambda: claims.beside(_tests("quora-seeds")["test"], {}, _BRIEF),
     "liu-bleu": _bleu_parts,
-    "liu-log": lambda: _log("quora"),
+    "liu-log": _log,
 }
