@@ -54,11 +54,10 @@ def _judge(listed: Sequence[Claim], study: str, paper: published.Table) -> Grid:
 
 def _gradnorm() -> Grid:
     header, *lines = _judge(_GRADNORM, "quora-seeds", {})
-    seeds = (claims.by_run(claim, _tests("quora-seeds")["test"]) for claim in _GRADNORM)
-    return [
-        [*header, "each seed, on `test`"],
-        *([*line, own] for line, own in zip(lines, seeds, strict=True)),
-    ]
+    test = _tests("quora-seeds")["test"]
+    for line, claim in zip(lines, _GRADNORM, strict=True):
+        line.append(claims.by_run(claim, test))
+    return [[*header, "each seed, on `test`"], *lines]
 
 
 def _log() -> Grid:
