@@ -41,7 +41,7 @@ format: env
 wheel: env
 	rm -rf build dist
 	$(BIN)/python -m build --wheel --no-isolation > /dev/null
-	UV=$(abspath $(BIN))/uv tools/check_install.sh dist/*.whl
+	UV=$(abspath $(BIN))/uv .ci/check_install.sh dist/*.whl
 
 # PyTorch, OpenNMT-py and transformers, which the benchmark and one test compare against.
 peer: $(PEER)/installed
@@ -56,5 +56,5 @@ bench: env peer
 	$(BIN)/python -m benchmarks.run --data $(DATA) --peer $(PEER)/bin/python --out results/benchmark.json
 
 results: env
-	$(BIN)/python -m tools.results_page
-	$(BIN)/python -m tools.readme_plot
+	$(BIN)/python -m experiments.results_page
+	$(BIN)/python -m experiments.readme_plot

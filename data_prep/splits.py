@@ -1,13 +1,28 @@
 """Clusters of paraphrases, train/valid/test splits, and cross-validation folds."""
 
+import dataclasses
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
 from paraphrase_rl.data_prep.reader import Pair
 from paraphrase_rl.text.tokens import wording
+
+
+@dataclasses.dataclass(frozen=True)
+class Data:
+    train: list[Pair]
+    valid: list[Pair]
+    test: list[Pair]
+
+    def hashes(self) -> dict[str, Any]:
+        return {
+            name: {"pairs": len(pairs), "sha256": content_hash(pairs)}
+            for name, pairs in vars(self).items()
+        }
 
 
 def content_hash(pairs: Iterable[Pair]) -> str:

@@ -18,7 +18,8 @@ from paraphrase_rl.generation.scoring import Resources
 from paraphrase_rl.generation.selection import Judge
 from paraphrase_rl.metrics.evaluation import Evaluation
 from paraphrase_rl.objectives.rewards import Reward, terms
-from paraphrase_rl.training import data, devices, store, workdir
+from paraphrase_rl.storage import store, workdir
+from paraphrase_rl.training import data, devices
 
 _READERS = {"generation": reader.read_paraphrases, "detection": reader.read_labelled}
 

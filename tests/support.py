@@ -38,7 +38,7 @@ def finish(process, status=0):
 
 def checkpoint(workdir, step=None):
     """Every array of a run's newest checkpoint, or of `step`."""
-    from paraphrase_rl.training.checkpoints import Archive
+    from paraphrase_rl.storage.checkpoints import Archive
 
     archive = Archive(workdir / "checkpoints")
     return archive.load(step or archive.all_steps()[-1])[0]

@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pytest
 
+from experiments import bleu_parts, claims, rl_log
+from experiments.claims import Best, Claim
 from paraphrase_rl.metrics import overlap
-from tools import bleu_parts, claims, rl_log
-from tools.claims import Best, Claim
 
 
 def study(p_values, **means):

@@ -9,7 +9,8 @@ from support import DETECTOR
 from paraphrase_rl import Detector
 from paraphrase_rl.configs import loading
 from paraphrase_rl.data_prep import reader
-from paraphrase_rl.detection import calibration, families, mining
+from paraphrase_rl.detection import calibration, families
+from paraphrase_rl.retrieval import mining
 from paraphrase_rl.text.vocabulary import BOS, EOL, EOS, Vocabulary
 from paraphrase_rl.training import writers
 

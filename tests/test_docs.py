@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support import ROOT
 
-from tools import results_page
+from experiments import results_page
 
 BIN = Path(sys.executable).parent
 

@@ -15,10 +15,11 @@ from paraphrase_rl.generation import evaluation, guards, scoring
 from paraphrase_rl.generation.corpus import Corpus
 from paraphrase_rl.generation.host_rewards import HostRewards
 from paraphrase_rl.generation.predictor import Options, Predictor
+from paraphrase_rl.storage import store
 from paraphrase_rl.text import tokens
 from paraphrase_rl.text.surface import Source
 from paraphrase_rl.text.vocabulary import Vocabulary
-from paraphrase_rl.training import store, writers
+from paraphrase_rl.training import writers
 
 QUESTION = "How can I improve my English?"
 LONG = "How can I " + "really " * 20 + "improve?"

@@ -9,14 +9,15 @@ from support import FIXTURES, ROOT
 
 from paraphrase_rl import Detector, UserError
 from paraphrase_rl.models.bert import Bert
-from paraphrase_rl.training import pretrained, writers
+from paraphrase_rl.pretrained import encoders
+from paraphrase_rl.training import writers
 
 ENCODERS = FIXTURES / "encoders"
 PEER = ROOT / ".venv-peer" / "bin" / "python"
 
 
 def assert_same_states(name, folder):
-    encoder, expected = pretrained.load(str(name)), np.load(folder / "states.npz")
+    encoder, expected = encoders.load(str(name)), np.load(folder / "states.npz")
     mask = expected["ids"] != 1
     inputs = encoder.words[expected["ids"]], expected["segments"], mask
     states = jax.jit(Bert(encoder.shape).apply)({"params": encoder.params}, *inputs)
@@ -60,7 +61,7 @@ def test_pickled_weights_are_refused(tmp_path):
     folder = shutil.copytree(ENCODERS / "bert", tmp_path / "m")
     (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
     with pytest.raises(UserError, match="lacks model.safetensors"):
-        pretrained.load(str(folder))
+        encoders.load(str(folder))
 
 
 def test_score_offers_bertscore(cli, tmp_path):

@@ -19,9 +19,10 @@ from paraphrase_rl.generation.steps import Batch, CrossEntropyStep
 from paraphrase_rl.generation.trainer import Trainer
 from paraphrase_rl.models.pointer_generator import PointerGenerator
 from paraphrase_rl.objectives import rewards, shortlist
+from paraphrase_rl.pretrained import encoders
+from paraphrase_rl.storage import store
 from paraphrase_rl.text import subwords
 from paraphrase_rl.text.vocabulary import EOS, RESERVED, UNK, Vocabulary
-from paraphrase_rl.training import pretrained, store
 
 
 def pairs(text):
@@ -91,7 +92,7 @@ def test_a_subword_generator_keeps_names_and_counts_pieces(cli, tmp_path):
 
 def test_pretrained_vectors_keep_their_geometry():
     name = str(FIXTURES / "encoders" / "bert")
-    known = pretrained.load_tokenizer(pretrained.load(name).tokenizer).get_vocab()
+    known = encoders.load_tokenizer(encoders.load(name).tokenizer).get_vocab()
     words = sorted(filter(str.isalpha, known))[:12]
     vocabulary = Vocabulary([*words, f"{words[0]} {words[0]}"])  # The same mean piece as words[0].
     rng = np.random.default_rng(0)

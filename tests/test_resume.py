@@ -12,7 +12,8 @@ from support import DETECTOR, GENERATOR, assert_bitwise_equal, checkpoint, finis
 
 from paraphrase_rl import Detector
 from paraphrase_rl.detection import steps
-from paraphrase_rl.training import checkpoints, workdir, writers
+from paraphrase_rl.storage import checkpoints, workdir
+from paraphrase_rl.training import writers
 
 
 def wait_for(process, condition):

@@ -10,8 +10,9 @@ from paraphrase_rl.cli.common import read_options, resources, show, to_json
 from paraphrase_rl.configs import loading
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.generation.predictor import Options
+from paraphrase_rl.storage import store
 from paraphrase_rl.studies import runner, tables
-from paraphrase_rl.training import devices, store, writers
+from paraphrase_rl.training import devices, writers
 
 
 def train(args: argparse.Namespace) -> None:

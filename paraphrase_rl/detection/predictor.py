@@ -7,8 +7,9 @@ import numpy as np
 
 from paraphrase_rl.detection import calibration, families, inference
 from paraphrase_rl.errors import UserError
+from paraphrase_rl.storage import store
 from paraphrase_rl.text import batching
-from paraphrase_rl.training import data, store
+from paraphrase_rl.training import data
 
 _log = logging.getLogger(__name__)
 

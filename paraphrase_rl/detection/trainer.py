@@ -13,9 +13,10 @@ from paraphrase_rl.data_prep.reader import Pair
 from paraphrase_rl.detection import calibration, families, inference, steps
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.metrics import classification
+from paraphrase_rl.storage import store, workdir
+from paraphrase_rl.storage.checkpoints import Archive
 from paraphrase_rl.text import batching
-from paraphrase_rl.training import devices, loop, store, workdir
-from paraphrase_rl.training.checkpoints import Archive
+from paraphrase_rl.training import devices, loop
 from paraphrase_rl.training.data import Data, spread
 from paraphrase_rl.training.state import Params, TrainState
 

@@ -14,10 +14,10 @@ from paraphrase_rl.generation import guards, search, selection
 from paraphrase_rl.generation.policy import Policy, build_model
 from paraphrase_rl.generation.search import Candidate, Constraints, Search
 from paraphrase_rl.generation.selection import Judge
+from paraphrase_rl.storage import store
 from paraphrase_rl.text import batching, tokens
 from paraphrase_rl.text.surface import Source
 from paraphrase_rl.text.vocabulary import RESERVED, Vocabulary
-from paraphrase_rl.training import store
 
 DECODERS = ("beam", "greedy", "sample", "guarded")
 MOST_PARAPHRASES = 50

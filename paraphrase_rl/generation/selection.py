@@ -21,7 +21,7 @@ _GRAMMAR_WORDS = 30
 
 @dataclasses.dataclass(frozen=True)
 class Recipe:
-    """Chosen on Quora's validation pairs; tools/decoding_study.py measures each part."""
+    """Chosen on Quora's validation pairs; experiments/decoding_study.py measures each part."""
 
     width: int = 16
     retry_width: int = 64

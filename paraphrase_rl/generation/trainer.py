@@ -21,10 +21,11 @@ from paraphrase_rl.generation.policy import Policy, build_model, init_params
 from paraphrase_rl.metrics import overlap
 from paraphrase_rl.objectives import likelihood
 from paraphrase_rl.objectives.rewards import Reward
+from paraphrase_rl.storage import store, workdir
+from paraphrase_rl.storage.checkpoints import Archive
 from paraphrase_rl.text import batching, phrases, subwords, surface, tokens
 from paraphrase_rl.text.vocabulary import PAD, Vocabulary
-from paraphrase_rl.training import devices, loop, store, workdir
-from paraphrase_rl.training.checkpoints import Archive
+from paraphrase_rl.training import devices, loop
 from paraphrase_rl.training.data import Data, spread
 from paraphrase_rl.training.state import Params, TrainState
 

@@ -9,8 +9,9 @@ from paraphrase_rl import files, runs
 from paraphrase_rl.errors import UserError, require
 from paraphrase_rl.generation import predictor as generation
 from paraphrase_rl.generation.scoring import Resources
+from paraphrase_rl.storage import store
 from paraphrase_rl.studies import plots, published, runner, tables
-from paraphrase_rl.training import data, store, writers
+from paraphrase_rl.training import data, writers
 
 _log = logging.getLogger(__name__)
 _MOST_PAIRS = 2000

@@ -16,8 +16,9 @@ from paraphrase_rl.configs import checks, loading
 from paraphrase_rl.data_prep import splits
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.generation.scoring import Resources
+from paraphrase_rl.storage import store, workdir
 from paraphrase_rl.studies import summary, tables
-from paraphrase_rl.training import data, store, workdir
+from paraphrase_rl.training import data
 
 _log = logging.getLogger(__name__)
 SUMMARY, RESULTS = "study.json", "results.json"

@@ -4,7 +4,6 @@ import dataclasses
 import logging
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from ml_collections import ConfigDict
@@ -12,25 +11,13 @@ from ml_collections import ConfigDict
 from paraphrase_rl.data_prep import augment, splits
 from paraphrase_rl.data_prep.columns import ReadOptions
 from paraphrase_rl.data_prep.reader import TABLE_SUFFIXES, Pair, read_paraphrases
+from paraphrase_rl.data_prep.splits import Data
 from paraphrase_rl.errors import UserError
 
 _log = logging.getLogger(__name__)
 _STEMS = {"train": ("train",), "valid": ("valid", "dev", "validation"), "test": ("test",)}
 _SUFFIXES = (*TABLE_SUFFIXES, ".txt")
 _MOST_VALID = 2000
-
-
-@dataclasses.dataclass(frozen=True)
-class Data:
-    train: list[Pair]
-    valid: list[Pair]
-    test: list[Pair]
-
-    def hashes(self) -> dict[str, Any]:
-        return {
-            name: {"pairs": len(pairs), "sha256": splits.content_hash(pairs)}
-            for name, pairs in vars(self).items()
-        }
 
 
 def spread(pairs: list[Pair], limit: int) -> list[Pair]:

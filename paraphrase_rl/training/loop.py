@@ -21,8 +21,9 @@ from tqdm import tqdm
 
 from paraphrase_rl import files
 from paraphrase_rl.errors import UserError
-from paraphrase_rl.training import checkpoints, devices, store, writers
-from paraphrase_rl.training.checkpoints import Progress
+from paraphrase_rl.storage import checkpoints, store
+from paraphrase_rl.storage.checkpoints import Progress
+from paraphrase_rl.training import devices, writers
 from paraphrase_rl.training.state import Params, Scalars, TrainState, make_optimizer
 
 _log = logging.getLogger(__name__)

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
+from experiments import claims, results
+from experiments.claims import Best, Claim
+from experiments.results import GENERATION, Grid
 from paraphrase_rl.studies import published
-from tools import claims, results
-from tools.claims import Best, Claim
-from tools.results import GENERATION, Grid
 
 _OVERLAP = ("bleu2", "rouge1", "rouge2")
 _BLEU_ROUGE = ("bleu2", "rouge1")

@@ -1,5 +1,5 @@
-"""`python -m tools.unseen_pairs OUT PAIRS TRAIN...` keeps the pairs that share no sentence with
-the paraphrases of any training file."""
+"""`python -m experiments.unseen_pairs OUT PAIRS TRAIN...` keeps the pairs that share no sentence
+with the paraphrases of any training file."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`python -m tools.bleu_parts STUDY` prints, as JSON, what each row's BLEU on `test` is made of."""
+"""`python -m experiments.bleu_parts STUDY` prints the parts of each row's BLEU on `test`."""
 
 import json
 import sys

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Installs a wheel or a git URL into a clean environment outside the checkout, and uses it there.
 #
-#   tools/check_install.sh dist/paraphrase_rl-0.1.0-py3-none-any.whl
-#   tools/check_install.sh "git+file://$PWD"
+#   .ci/check_install.sh dist/paraphrase_rl-0.1.0-py3-none-any.whl
+#   .ci/check_install.sh "git+file://$PWD"
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd) scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

@@ -1,4 +1,4 @@
-"""`python -m tools.decoding_study MODEL PAIRS OUT` measures guarded decoding's parts, and its
+"""`python -m experiments.decoding_study MODEL PAIRS OUT` measures guarded decoding's parts, and its
 curve of diversity."""
 
 import dataclasses
@@ -12,7 +12,7 @@ from paraphrase_rl.generation import evaluation
 from paraphrase_rl.generation.predictor import Options, Predictor
 from paraphrase_rl.generation.scoring import Resources
 from paraphrase_rl.generation.selection import Recipe
-from paraphrase_rl.training import store
+from paraphrase_rl.storage import store
 
 _METRICS = ("bleu2", "rouge1", "bleu_ori1", "bleu_ori4", "ibleu", "copy_rate")
 

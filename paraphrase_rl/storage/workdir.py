@@ -17,9 +17,9 @@ from ml_collections import ConfigDict
 import paraphrase_rl
 from paraphrase_rl import files
 from paraphrase_rl.configs.loading import flatten
+from paraphrase_rl.data_prep.splits import Data
 from paraphrase_rl.errors import UserError
-from paraphrase_rl.training import devices, store
-from paraphrase_rl.training.data import Data
+from paraphrase_rl.storage import store
 
 _LOCK = ".lock"
 _LIBRARIES = ("jax", "jaxlib", "flax", "optax", "orbax-checkpoint", "numpy", "regex", "tokenizers")
@@ -40,7 +40,7 @@ _LENGTHS = (".epochs", ".steps", ".patience")
 @contextlib.contextmanager
 def locked(path: Path, wait: bool = False) -> Iterator[None]:
     """Makes this process the folder's only writer. The system frees the lock if it dies."""
-    if not devices.is_primary():
+    if jax.process_index():
         yield
         return
     path.mkdir(parents=True, exist_ok=True)
@@ -101,7 +101,7 @@ def record(
     contents: Mapping[str, Any],
 ) -> None:
     """Writes all but the weights. model.json comes last: it marks the folder as a run."""
-    if not devices.is_primary():
+    if jax.process_index():
         return
     for split in ("train", "valid"):
         rows = getattr(data, split)

@@ -1,6 +1,6 @@
 """Writes the bundled sample by crossing model-written question patterns with topics.
 
-python tools/make_sample.py
+python experiments/make_sample.py
 """
 
 import random

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
+from experiments import claims, results
+from experiments.claims import Best, Claim
+from experiments.results import Grid
 from paraphrase_rl.studies import published
-from tools import claims, results
-from tools.claims import Best, Claim
-from tools.results import Grid
 
 _TAMIL_TEST = "tamil-task1-test-half"
 

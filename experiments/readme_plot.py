@@ -3,8 +3,8 @@
 import matplotlib
 from matplotlib.figure import Figure
 
-from tools import generation_tables
-from tools.results import ROOT
+from experiments import generation_tables
+from experiments.results import ROOT
 
 
 def draw() -> Figure:

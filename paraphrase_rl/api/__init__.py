@@ -9,8 +9,8 @@ from paraphrase_rl import assets, runs
 from paraphrase_rl.detection import predictor as detection
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.generation import predictor as generation
+from paraphrase_rl.storage import store
 from paraphrase_rl.text.tokens import normalize
-from paraphrase_rl.training import store
 
 
 @dataclasses.dataclass(frozen=True)
@@ -145,7 +145,7 @@ class Detector:
         self, texts: Iterable[str], *, threshold: float = 0.5, neighbours: int = 4
     ) -> list[list[int]]:
         """Clusters of paraphrases, as positions in `texts`. Each text meets its `neighbours`."""
-        from paraphrase_rl.detection import mining  # SciPy is slow to import.
+        from paraphrase_rl.retrieval import mining  # SciPy is slow to import.
 
         if not 0 <= threshold <= 1:
             raise UserError(f"the threshold must be between 0 and 1, not {threshold}")

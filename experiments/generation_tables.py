@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from experiments import results
+from experiments.results import GENERATION, TITLES, Grid
 from paraphrase_rl.studies import published
-from tools import results
-from tools.results import GENERATION, TITLES, Grid
 
 _BRIEF = ("bleu2", "rouge1", "bleu_ori1", "ibleu", "copy_rate")
 _RUNS = {

@@ -7,8 +7,14 @@ import re
 
 from tabulate import tabulate
 
-from tools import detection_tables, generation_tables, liu_tables, senthil_tables, speed_tables
-from tools.results import ROOT
+from experiments import (
+    detection_tables,
+    generation_tables,
+    liu_tables,
+    senthil_tables,
+    speed_tables,
+)
+from experiments.results import ROOT
 
 PAGES = (
     "README.md",

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from tools import results
-from tools.results import Grid
+from experiments import results
+from experiments.results import Grid
 
 
 def _speed() -> Grid:

@@ -18,9 +18,11 @@ from paraphrase_rl.detection import features
 from paraphrase_rl.models.bert import BertShape, CrossEncoder
 from paraphrase_rl.models.compare import Compare
 from paraphrase_rl.models.gnmt import EncoderDecoderClassifier, uniform_init
+from paraphrase_rl.pretrained import encoders
+from paraphrase_rl.storage import store
 from paraphrase_rl.text import batching, tokens
 from paraphrase_rl.text.vocabulary import BOS, EOL, EOS, Vocabulary
-from paraphrase_rl.training import compiling, pretrained, store
+from paraphrase_rl.training import compiling
 
 Inputs = dict[str, np.ndarray]
 Pairs = Sequence[Sequence[str]]
@@ -136,8 +138,8 @@ class Compared:
 class Pretrained:
     """Both sentences in one sequence, as the encoder's own tokenizer joins them."""
 
-    def __init__(self, config: ConfigDict, classes: int, encoder: pretrained.Encoder) -> None:
-        self.encoder, self.tokenizer = encoder, pretrained.load_tokenizer(encoder.tokenizer)
+    def __init__(self, config: ConfigDict, classes: int, encoder: encoders.Encoder) -> None:
+        self.encoder, self.tokenizer = encoder, encoders.load_tokenizer(encoder.tokenizer)
         self.max_length = min(config.text.max_length, encoder.shape.positions)
         fields = _fields(config, "encoder", "layers")
         self.module: nn.Module = CrossEncoder(encoder.shape, classes, **fields)
@@ -180,7 +182,7 @@ def create(
 ) -> tuple[Family, dict[str, Any], dict[str, Any]]:
     """A family for training on `pairs`, with the notes and the files that `restore` needs."""
     if config.model.name == "pretrained":
-        encoder = pretrained.load(config.model.encoder, config.model.layers)
+        encoder = encoders.load(config.model.encoder, config.model.layers)
         stored = {store.TOKENIZER: encoder.tokenizer, store.WORD_TABLE: encoder.words}
         notes = {"encoder": dataclasses.asdict(encoder.shape)}
         return Pretrained(config, classes, encoder), notes, stored
@@ -196,7 +198,7 @@ def restore(path: Path, config: ConfigDict, meta: dict[str, Any]) -> Family:
     if config.model.name == "pretrained":
         words = store.read_array(path / store.WORD_TABLE)
         tokenizer = (path / store.TOKENIZER).read_text("utf-8")
-        encoder = pretrained.Encoder(BertShape(**meta["encoder"]), None, words, tokenizer)
+        encoder = encoders.Encoder(BertShape(**meta["encoder"]), None, words, tokenizer)
         return Pretrained(config, classes, encoder)
     kind = Compared if config.model.name == "compare" else Joined
     return kind(config, classes, Vocabulary(files.read_json(path / store.VOCAB)))

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The commands behind results/. Each part resumes where it stopped.
 #
-#   DATA=corpora RUNS=runs tools/reproduce.sh quora senthil_1 compare_dpil ...
+#   DATA=corpora RUNS=runs experiments/reproduce.sh quora senthil_1 compare_dpil ...
 set -euo pipefail
 DATA=${DATA:-../shared/data} RUNS=${RUNS:-runs} OUT=${OUT:-results}
 PYTHON=${PYTHON:-.venv/bin/python} RL=${RL:-.venv/bin/paraphrase-rl}
@@ -60,12 +60,12 @@ best_scores() {
 }
 
 ablate_decoding() {
-  $PYTHON -m tools.decoding_study english-generator "$DATA/quora/valid.tsv" "$OUT/ablations/decoding.json"
+  $PYTHON -m experiments.decoding_study english-generator "$DATA/quora/valid.tsv" "$OUT/ablations/decoding.json"
 }
 
 examples() {
   $PYTHON -c 'import random, sys; print(*random.Random(0).sample(list(sys.stdin), 20), sep="", end="")' \
-    < tools/questions.txt | $RL generate --input - --json > "$OUT/examples.jsonl"
+    < experiments/questions.txt | $RL generate --input - --json > "$OUT/examples.jsonl"
 }
 
 mining() { $PYTHON -m benchmarks.mining --data "$DATA" --out "$OUT/mining.json"; }
@@ -73,8 +73,8 @@ mining() { $PYTHON -m benchmarks.mining --data "$DATA" --out "$OUT/mining.json";
 # ablate STUDY
 ablate() {
   local valid=$DATA/quora/valid.tsv unseen=$RUNS/valid-unseen.tsv
-  $PYTHON -m tools.unseen_pairs "$unseen" "$valid" "$DATA/quora/train.tsv" "$DATA/qqp/train.tsv"
-  DATA=$DATA study_in ablations "ablations/$1" --config="tools/ablations.py:$1" \
+  $PYTHON -m experiments.unseen_pairs "$unseen" "$valid" "$DATA/quora/train.tsv" "$DATA/qqp/train.tsv"
+  DATA=$DATA study_in ablations "ablations/$1" --config="experiments/ablations.py:$1" \
     --config.study.tests="$valid,$unseen" --no-meteor "${@:2}"
 }
 
@@ -91,8 +91,8 @@ liu() {
 # liu_table CORPUS
 liu_table() {
   liu "$1" "$1"
-  $PYTHON -m tools.rl_log "$RUNS/papers/$1" > "$OUT/papers/$1-log.json"
-  $PYTHON -m tools.bleu_parts "$RUNS/papers/$1" > "$OUT/papers/$1-bleu.json"
+  $PYTHON -m experiments.rl_log "$RUNS/papers/$1" > "$OUT/papers/$1-log.json"
+  $PYTHON -m experiments.bleu_parts "$RUNS/papers/$1" > "$OUT/papers/$1-bleu.json"
 }
 
 liu_quora() { liu_table quora; }
@@ -102,7 +102,7 @@ liu_twitter() { liu_table twitter; }
 liu_weights() {
   liu quora-weights quora --config.study.baseline=no_reward \
     --config.study.variants=pnet,no_reward,pnet_rouge_ref,pnet_rouge_ori,pnet_all,fixed_weights
-  $PYTHON -m tools.rl_log "$RUNS/papers/quora" > "$OUT/papers/quora-weights-log.json"
+  $PYTHON -m experiments.rl_log "$RUNS/papers/quora" > "$OUT/papers/quora-weights-log.json"
 }
 
 liu_seeds() {

@@ -1,5 +1,5 @@
 """The studies behind `quora:best`: a small generator, changed one way at a time and scored on
-validation pairs alone. `tools/reproduce.sh ablate_pretraining ablate_rl` runs them."""
+validation pairs alone. `experiments/reproduce.sh ablate_pretraining ablate_rl` runs them."""
 
 import os
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from experiments.results import BASELINES, TITLES, Grid
 from paraphrase_rl.studies import published
 from paraphrase_rl.studies.tables import mean_and_spread
-from tools.results import BASELINES, TITLES, Grid
 
 _SIGNIFICANT = 0.05
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from experiments import results
+from experiments.results import Grid
 from paraphrase_rl.studies.tables import mean_and_spread
-from tools import results
-from tools.results import Grid
 
 _LANGUAGES = ("Tamil", "Malayalam", "Hindi", "Punjabi")
 # Boosted trees on 22 overlap and length features, as quoted with the corpora.

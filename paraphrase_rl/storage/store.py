@@ -102,7 +102,7 @@ class Stored:
         return cls(path, meta, config)
 
     def checkpoints(self) -> Any:
-        from paraphrase_rl.training import checkpoints  # Orbax is slow to import.
+        from paraphrase_rl.storage import checkpoints  # Orbax is slow to import.
 
         return checkpoints.Archive(self.path / CHECKPOINTS)
 

@@ -1,4 +1,4 @@
-"""`python -m tools.rl_log STUDY` prints, as JSON, how each row's RL phase began and ended."""
+"""`python -m experiments.rl_log STUDY` prints, as JSON, how each row's RL phase began and ended."""
 
 import json
 import sys

@@ -1,0 +1,1 @@
+"""Pretrained judges of text: sentences in, numbers out."""

@@ -1,0 +1,1 @@
+"""Finds paraphrases in lists, over an embedder and a pair scorer."""

@@ -1,0 +1,1 @@
+"""Stored models, work directories and checkpoints."""
