@@ -14,7 +14,9 @@ from paraphrase_rl import runs
 from paraphrase_rl.configs import loading
 from paraphrase_rl.detection import families
 from paraphrase_rl.detection import trainer as detection
-from paraphrase_rl.generation import host_rewards, search, steps
+from paraphrase_rl.generation import rewards, search
+from paraphrase_rl.generation.corpus import Batch
+from paraphrase_rl.settings import Settings
 from paraphrase_rl.generation import trainer as generation
 from paraphrase_rl.objectives.likelihood import IMPOSSIBLE
 from paraphrase_rl.text.vocabulary import EOS
@@ -33,20 +35,24 @@ class Suite:
     train_flops: float  # In the matrix products of one round of `train`, padding included.
 
 
-def _steps(phase: Phase, batches: list[Any], step: Any = None) -> Work:
-    compiled, key = jax.jit(step or phase.step, donate_argnums=0), jax.random.key(0)
+def _steps(phase: Phase, batches: list[Any], score: Any = None) -> Work:
+    """An RL phase needs `score`, for its rollouts."""
+    compiled, key = jax.jit(phase.step, donate_argnums=0), jax.random.key(0)
+    draw = jax.jit(phase.rollout.draw) if phase.rollout else None
     state = jax.tree.map(lambda x: jax.numpy.array(x), phase.init())
 
     def work() -> None:
         nonlocal state
         for batch in batches:
-            state, _ = compiled(state, batch, key)
+            if draw:
+                batch = score(batch, jax.device_get(draw(state.params, batch, key, phase.frozen)))
+            state, _ = compiled(state, batch, key, phase.frozen)
         jax.block_until_ready(state)
 
     return work
 
 
-def _flops(params: Any, batches: list[steps.Batch]) -> float:
+def _flops(params: Any, batches: list[Batch]) -> float:
     """Six operations a weight and a position: one product forwards and two backwards."""
 
     def weights(*prefixes: str) -> int:
@@ -59,8 +65,10 @@ def _flops(params: Any, batches: list[steps.Batch]) -> float:
 
 
 def _gnmt(data: Path) -> tuple[Work, dict[str, Any]]:
-    config = loading.load(
-        "dpil:gnmt3_nb", {"data.train": str(data / "dpil" / "dpil-Tamil-train-Task1.xml")}
+    config = Settings.of(
+        loading.load(
+            "dpil:gnmt3_nb", {"data.train": str(data / "dpil" / "dpil-Tamil-train-Task1.xml")}
+        )
     )
     pairs = runs.load_data(config)
     family: Any = families.create(config, 2, pairs.train)[0]
@@ -75,19 +83,20 @@ def _gnmt(data: Path) -> tuple[Work, dict[str, Any]]:
 def build(data: Path) -> Suite:
     # OpenNMT-py's last layer is as wide as its LSTM, so ours is widened from its default to match.
     overrides = {"data.dir": str(data / "quora"), "model.output_size": 256}
-    config = loading.load("quora:pnet_all", overrides)
+    config = Settings.of(loading.load("quora:pnet_all", overrides))
     trainer = generation.Trainer(config, runs.load_data(config))
     pretraining, corpus, limit = trainer.pretraining(), trainer.corpus, config.text.max_length
     batches = [pretraining.batch(step) for step in range(BATCHES)]
     params = pretraining.init().params
     # An untrained model rarely ends a sentence, so its rollouts are as long as they can be.
-    rl = trainer.reinforcement(params, 0, host_rewards.resolve(config.rl, {}))
-    assert isinstance(rl.step, steps.ReinforceStep)
-    rewards, reward_seconds = rl.step.host_rewards, []
+    codec: Any = trainer.family.codec
+    rl = trainer.reinforcement(params, 0, rewards.resolve(config.rl, codec, {}))
+    assert rl.rollout
+    score, reward_seconds = rl.rollout.score, []
 
-    def timed_rewards(*arrays: np.ndarray) -> np.ndarray:
+    def timed_rewards(batch: Batch, drawn: Any) -> Any:
         start = time.perf_counter()
-        scores = rewards(*arrays)
+        scores = score(batch, drawn)
         reward_seconds.append(time.perf_counter() - start)
         return scores
 
@@ -95,20 +104,25 @@ def build(data: Path) -> Suite:
     endless = jax.tree.map(np.array, params)
     endless["projection"]["bias"][EOS] = IMPOSSIBLE
     endless = jax.device_put(endless)
-    sources = sorted((words[:limit] for words in trainer.valid_words[0][:SENTENCES]), key=len)
+    sources = sorted(trainer.valid.sources[:SENTENCES], key=lambda source: len(source.words))
+    room = trainer.family.sequences_at_once
+    searcher = search.Searcher(trainer.family.network, codec, (None, endless), room)
     beam = search.Search("beam", 5, limit, block_ngram=0)
 
     def decode() -> None:
-        search.decode(trainer.model, endless, trainer.vocabulary, sources, beam)
+        searcher(sources, beam)
 
     def texts(row: int) -> list[str]:
-        return [" ".join(side[row][:limit]) for side in (corpus.source_words, corpus.target_words)]
+        return [" ".join(side[row].words[:limit]) for side in (corpus.sources, corpus.targets)]
 
     gnmt, workload = _gnmt(data)
     workload |= {
-        "words": [*trainer.vocabulary.words, "<eol>"],
+        "words": [*codec.vocabulary.words, "<eol>"],
         "train": [[texts(row) for row in batch.rows] for batch in batches],
-        "decode": [[" ".join(s) for s in sources[i : i + 64]] for i in range(0, SENTENCES, 64)],
+        "decode": [
+            [" ".join(s.words[:limit]) for s in sources[i : i + 64]]
+            for i in range(0, SENTENCES, 64)
+        ],
         "decode_steps": limit + 1,
     }
     # RL steps are slow to compile, so they are compared with cross-entropy at one typical length.
@@ -118,7 +132,7 @@ def build(data: Path) -> Suite:
     work = {
         "train": _steps(pretraining, batches),
         "typical": _steps(pretraining, typical),
-        "rl": _steps(rl, typical, dataclasses.replace(rl.step, host_rewards=timed_rewards)),
+        "rl": _steps(rl, typical, timed_rewards),
         "decode": decode,
         "gnmt": gnmt,
     }

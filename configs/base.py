@@ -7,6 +7,8 @@ from ml_collections import ConfigDict
 
 from paraphrase_rl.errors import UserError
 
+ENTAILMENT_JUDGE = "cross-encoder/nli-MiniLM2-L6-H768"
+
 Variant = Mapping[str, Any]  # Dotted field names to values.
 
 
@@ -66,7 +68,7 @@ def common(task: str) -> ConfigDict:
 def generator() -> ConfigDict:
     """Liu et al., section 4.2, with all three rewards."""
     config = common("generation")
-    config.data.update({"more": (), "reverse": False, "implied": 0})
+    config.data.update({"more": (), "reverse": False, "implied": 0, "sentences": ()})
     config.text = {
         "tokenizer": "auto",
         "subwords": False,
@@ -76,6 +78,7 @@ def generator() -> ConfigDict:
         "buckets": (7, 9, 11, 13, 16),
     }
     config.model = {
+        "name": "pointer",
         "embedding_size": 128,
         "hidden_size": 256,
         "output_size": 128,
@@ -89,6 +92,8 @@ def generator() -> ConfigDict:
     config.rl = {
         "init_from": "",
         "rewards": ("rouge_ref", "rouge_ori", "sem_ori"),
+        "cross_entropy": True,
+        "batch_size": 0,
         "epochs": 1,
         "steps": 0,
         "learning_rate": 1e-4,
@@ -98,17 +103,49 @@ def generator() -> ConfigDict:
         "gumbel": True,
         "temperature": 0.3,
         "samples": 1,
+        "shared_samples": False,
         "baseline": "greedy",
         "extra_length": 2,
+        "scoring": "host",
         "rouge": "f1",
         "vectors": "",
         "detector": "",
+        "judge": ENTAILMENT_JUDGE,
+        "embedder": "sentence-transformers/all-MiniLM-L6-v2",
+        "novelty": 0.35,
         "weighting": "gradnorm",
         "weights": (),
         "gradnorm_asymmetry": 1.5,
         "gradnorm_learning_rate": 0.025,
     }
-    config.decode = {"beam_size": 5, "length_power": 1.0, "block_ngram": 3, "detector": ""}
+    config.decode = {
+        "beam_size": 5,
+        "length_power": 1.0,
+        "block_ngram": 3,
+        "detector": "",
+        "language": "",
+    }
+    return config
+
+
+def transformer() -> ConfigDict:
+    """The same method on a pretrained BART or T5, through LoRA."""
+    config = generator()
+    config.model = {
+        "name": "transformer",
+        "base": "facebook/bart-base",
+        "prompt": "{}",
+        "lora_rank": 32,
+        "dropout": 0.0,
+    }
+    config.text = {"tokenizer": "auto", "max_length": 80, "buckets": (20, 40)}
+    del config.train.embeddings
+    config.optimizer.update({"beta2": 0.99, "clip_norm": 10.0})
+    config.train.update({"epochs": 3, "learning_rate": 6e-4, "schedule": "linear"})
+    config.train.update({"batch_size": 32, "select_by": "loss"})
+    config.log.eval_limit = 256
+    config.rl.extra_length = 6
+    config.decode.update({"block_ngram": 0, "detector": ENTAILMENT_JUDGE})
     return config
 
 
@@ -148,6 +185,12 @@ GENERATOR_VARIANTS: dict[str, Variant] = {
         "train.embeddings": "",
         "rl.steps": 10,
     },
+}
+TRANSFORMER_VARIANTS: dict[str, Variant] = {
+    "full": {"model.lora_rank": 0, "train.learning_rate": 5e-5, "rl.learning_rate": 1e-5},
+    "no_rl": {"rl.rewards": ()},
+    "fixed_weights": GENERATOR_VARIANTS["fixed_weights"],
+    "tiny": {**TINY, "text.max_length": 24, "rl.batch_size": 0, "rl.steps": 10},
 }
 
 

@@ -15,7 +15,7 @@ from paraphrase_rl import files
 from paraphrase_rl.configs import checks
 from paraphrase_rl.errors import UserError
 
-BUNDLED = ("quora", "twitter", "dpil", "qqp", "mrpc", "demo")
+BUNDLED = ("general", "quora", "twitter", "dpil", "qqp", "mrpc", "demo")
 
 
 def flatten(config: Any, prefix: str = "") -> dict[str, Any]:
@@ -32,6 +32,8 @@ def flatten(config: Any, prefix: str = "") -> dict[str, Any]:
 def from_stored(stored: Mapping[str, Any]) -> ConfigDict:
     """A config from its JSON form, over today's defaults for any field that it lacks."""
     config = checks.defaults(stored["task"], stored["model"].get("name", ""))
+    if len(config.model) == 1:
+        config.model = stored["model"]
     known = flatten(config)
     config.update_from_flattened_dict({k: v for k, v in flatten(stored).items() if k in known})
     return config

@@ -36,9 +36,23 @@ _BEST: base.Variant = {
     "decode.length_power": 1.2,
     "decode.detector": "english-detector",
 }
+_BART: base.Variant = {
+    "text.max_length": 40,
+    "text.buckets": (20,),
+    "train.batch_size": 128,
+    "train.epochs": 5,
+    "train.learning_rate": 1e-3,
+    "rl.steps": 400,
+    "rl.batch_size": 64,
+    "rl.extra_length": 2,
+    "log.eval_limit": 512,
+}
 
 
 def get_config(variants: str = "") -> ConfigDict:
+    if "bart" in variants.split(","):
+        bart = {**base.TRANSFORMER_VARIANTS, "bart": _BART}
+        return base.apply_variants(base.transformer(), bart, variants)
     return base.apply_variants(
         base.generator(), {**base.GENERATOR_VARIANTS, "best": _BEST}, variants
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from paraphrase_rl import files
-from paraphrase_rl.data_prep import reader, splits, streams, tfds, writer
+from paraphrase_rl.data_prep import filters, reader, splits, streams, tfds, writer
 from paraphrase_rl.data_prep.columns import ReadOptions
 from paraphrase_rl.data_prep.reader import Pair
 from paraphrase_rl.errors import UserError
@@ -26,6 +26,7 @@ class Plan:
     paraphrases_only: bool = False
     seed: int = 0
     tfds: bool = False
+    wanted: filters.Filters = filters.Filters()
 
 
 def _is_plain(path: str, encoding: str) -> bool:
@@ -60,6 +61,11 @@ def prepare(paths: Sequence[str], out: Path, plan: Plan, options: ReadOptions) -
         distinct.setdefault((splits.pair_key(pair), pair.label), pair)
     pairs = list(distinct.values())
     reader.Skips({"repeating an earlier pair": len(read) - len(pairs)}).report(", ".join(paths))
+    if pairs[0].label and (plan.wanted.judge or plan.wanted.min_distance):
+        raise UserError(
+            "these filters are for paraphrases, and the pairs have labels; add --paraphrases-only"
+        )
+    pairs, dropped = filters.apply(pairs, plan.wanted)
     tenth = min(max(len(pairs) // 10, 1), _MOST_HELD_OUT) if len(pairs) > 2 else 0
     sizes = plan.sizes or (0, tenth, tenth)
     if sum(sizes) + (not sizes[0]) > len(pairs):
@@ -73,7 +79,8 @@ def prepare(paths: Sequence[str], out: Path, plan: Plan, options: ReadOptions) -
             message = "%s has %d pairs, not %d: no other cluster fits (see --split pairs)"
             _log.warning(message, name, len(parts[name]), size)
     counts: dict[str, Any] = {name: len(part) for name, part in parts.items()}
-    counts |= {"duplicates": len(read) - len(pairs), "unused": len(train) - counts["train"]}
+    counts |= {"duplicates": len(read) - len(distinct), **dropped}
+    counts["unused"] = len(train) - counts["train"]
     header = ("sentence1", "sentence2", "label") if pairs[0].label else ("source", "target")
     with files.atomic(out) as scratch:
         for name, part in parts.items():

@@ -17,11 +17,13 @@ class Data:
     train: list[Pair]
     valid: list[Pair]
     test: list[Pair]
+    sentences: list[Pair] = dataclasses.field(default_factory=list)  # For RL; each second is "".
 
     def hashes(self) -> dict[str, Any]:
         return {
             name: {"pairs": len(pairs), "sha256": content_hash(pairs)}
             for name, pairs in vars(self).items()
+            if pairs or name != "sentences"
         }
 
 

@@ -17,23 +17,29 @@ from paraphrase_rl.storage import store
 _METRICS = ("bleu2", "rouge1", "bleu_ori1", "bleu_ori4", "ibleu", "copy_rate")
 
 
-class _Remembering(Predictor):
+class _Remembering:
     """Decodes a source once for each kind of search, since most rows only rerank."""
 
-    def __init__(self, stored: store.Stored) -> None:
-        super().__init__(stored)
+    def __init__(self, searcher: Any) -> None:
+        self._searcher = searcher
         self._found: dict[Any, Any] = {}
 
-    def _decode(self, sources: Any, how: Any, seed: int, constraints: Any = None) -> Any:
+    def __call__(self, sources: Any, how: Any, seed: int, constraints: Any = None) -> Any:
         if any((how, source.text) not in self._found for source in sources):
-            found = super()._decode(sources, how, seed, constraints)
+            found = self._searcher(sources, how, seed, constraints)
             self._found |= {(how, s.text): own for s, own in zip(sources, found, strict=True)}
         return [self._found[how, source.text] for source in sources]
 
 
+def remembering(stored: store.Stored) -> Predictor:
+    predictor: Any = Predictor(stored)
+    predictor.searcher = _Remembering(predictor.searcher)
+    return predictor
+
+
 def main(model: str, path: str, out: str) -> None:
     stored = store.Stored.open(model, "generation")
-    predictor, pairs = _Remembering(stored), runs.test_pairs(stored, path)
+    predictor, pairs = remembering(stored), runs.test_pairs(stored, path)
     judge, usual = runs.load_judge(stored.config.decode.detector), Recipe()
 
     @functools.cache

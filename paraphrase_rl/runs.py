@@ -1,11 +1,14 @@
 """A config to the task that runs it. The two tasks meet only here, through a scoring function."""
 
 import dataclasses
+import difflib
 from collections.abc import Sequence
 from pathlib import Path
 
 from ml_collections import ConfigDict
 
+from paraphrase_rl import assets, files
+from paraphrase_rl.configs import loading
 from paraphrase_rl.data_prep import reader
 from paraphrase_rl.data_prep.columns import ReadOptions
 from paraphrase_rl.data_prep.reader import Pair
@@ -13,11 +16,15 @@ from paraphrase_rl.detection import evaluation as detection_evaluation
 from paraphrase_rl.detection import predictor as detection
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.generation import evaluation as generation_evaluation
+from paraphrase_rl.generation import families
 from paraphrase_rl.generation import predictor as generation
 from paraphrase_rl.generation.scoring import Resources
 from paraphrase_rl.generation.selection import Judge
+from paraphrase_rl.judges.entailment import Entailment
 from paraphrase_rl.metrics.evaluation import Evaluation
 from paraphrase_rl.objectives.rewards import Reward, terms
+from paraphrase_rl.pretrained import hub
+from paraphrase_rl.settings import Settings
 from paraphrase_rl.storage import store, workdir
 from paraphrase_rl.training import data, devices
 
@@ -34,26 +41,59 @@ class EvaluateOptions:
     threshold: float | None = None
 
 
+def _is_huggingface(model: str | Path) -> bool:
+    path = Path(model)
+    if path.exists():
+        return (path / hub.CONFIG).is_file() and not (path / store.META).is_file()
+    # A bundled model's name, or a slip in typing one, is no reason to ask the hub.
+    bundled = difflib.get_close_matches(str(model), assets.models(), cutoff=0.8)
+    return isinstance(model, str) and hub.is_name(model) and not bundled
+
+
+def open_model(
+    model: str | Path, task: str | None = None, prompt: str | None = None
+) -> store.Stored:
+    """A stored model, or a Hugging Face generator. `prompt` replaces a transformer's own."""
+    if task != "detection" and _is_huggingface(model):
+        from paraphrase_rl.generation.families import transformer
+
+        stored: store.Stored = transformer.untuned(str(model))
+    else:
+        stored = store.Stored.open(model, task)
+    if prompt is None:
+        return stored
+    config = loading.from_stored(stored.config.to_dict())
+    if "prompt" not in config.model:
+        raise UserError(f"a prompt is for BART and T5 models, and {stored.name} is neither")
+    if prompt.count("{}") != 1:
+        raise UserError('the prompt needs one {} where the sentence goes, as in "paraphrase: {}"')
+    config.model.prompt = prompt
+    return dataclasses.replace(stored, config=Settings.of(config))
+
+
 def load_judge(detector: str | Path) -> Judge | None:
+    """A stored detector, or a Hugging Face entailment model."""
     if str(detector) in ("", "none"):
         return None
+    if _is_huggingface(detector):
+        return Entailment(str(detector))
     return detection.Predictor(store.Stored.open(detector, "detection")).paraphrase_probability
 
 
-def _wired_rewards(config: ConfigDict) -> dict[str, Reward]:
+def _wired_rewards(config: Settings) -> dict[str, Reward]:
     if not any(term == "detector" for name in config.rl.rewards for _, term in terms(name)):
         return {}
     judge = load_judge(config.rl.detector)
     if judge is None:
         raise UserError("the reward 'detector' needs a model in config.rl.detector")
-    return {"detector": lambda rollouts: judge([texts[:2] for texts in rollouts.texts()])}
+    return {"detector": Reward(lambda rollouts: judge([texts[:2] for texts in rollouts.texts()]))}
 
 
 def read_for(task: str, path: str, options: ReadOptions) -> list[Pair]:
     return _READERS[task](path, options)
 
 
-def load_data(config: ConfigDict) -> data.Data:
+def load_data(config: Settings) -> data.Data:
     pairs = data.load(config.data, _READERS[config.task])
     return data.augmented(pairs, config.data) if config.task == "generation" else pairs
 
@@ -67,13 +107,14 @@ def train(
     from paraphrase_rl.detection import trainer as detector
     from paraphrase_rl.generation import trainer as generator
 
-    devices.configure(config)
-    pairs = pairs or load_data(config)
+    settings = Settings.of(config)
+    devices.configure(settings)
+    pairs = pairs or load_data(settings)
     with workdir.locked(path, wait):
-        if config.task == "detection":
-            detector.train(config, pairs, path)
+        if settings.task == "detection":
+            detector.train(settings, pairs, path)
         else:
-            generator.train(config, pairs, path, _wired_rewards(config))
+            generator.train(settings, pairs, path, _wired_rewards(settings))
 
 
 def test_pairs(
@@ -113,4 +154,15 @@ def export(stored: store.Stored, out: Path, step: store.Step = None, dtype: str 
         predictor = detection.Predictor(stored, step)
         params, number = {**predictor.params, "calibration": predictor.calibration}, predictor.step
     stored.export(out, params, number, dtype)
+    return number
+
+
+def export_huggingface(
+    stored: store.Stored, out: Path, step: store.Step = None, dtype: str = "float32"
+) -> int:
+    if stored.config.task != "generation":
+        raise UserError("only a BART or T5 generator can be exported for Hugging Face")
+    files.require_empty(out)
+    params, number = stored.params(step)
+    families.get(stored.config.family).restore(stored).export_huggingface(params, out, dtype)
     return number

@@ -6,6 +6,7 @@ from paraphrase_rl.errors import UserError
 
 _ROOT = Path(__file__).parent
 DEFAULTS = {"generation": "english-generator", "detection": "english-detector"}
+QUICK = {"generation": "english-generator", "detection": "english-detector"}  # Need no download.
 
 
 def sample(split: str) -> str:

@@ -1,4 +1,4 @@
-"""The commands that need no model: `score`, `prepare` and `audit`."""
+"""The commands that need no trained model: `score`, `prepare` and `audit`."""
 
 import argparse
 import itertools
@@ -7,6 +7,7 @@ from paraphrase_rl.cli.common import read_options, resources, show
 from paraphrase_rl.data_prep import audit as leakage
 from paraphrase_rl.data_prep import prepare as preparation
 from paraphrase_rl.data_prep import reader
+from paraphrase_rl.data_prep.filters import Filters
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.generation import scoring
 from paraphrase_rl.text import tokens
@@ -37,9 +38,21 @@ def _sizes(text: str | None) -> tuple[int, int, int] | None:
     return int(parts[0]), int(parts[1]), int(parts[2])
 
 
+def _filters(args: argparse.Namespace) -> Filters:
+    judge = None
+    if args.entailed or args.judge:
+        from paraphrase_rl import runs  # Only a judge needs JAX.
+        from paraphrase_rl.configs.base import ENTAILMENT_JUDGE
+
+        judge = runs.load_judge(args.judge or ENTAILMENT_JUDGE)
+    return Filters(tuple(args.exclude), args.min_distance, judge, args.max_uses)
+
+
 def prepare(args: argparse.Namespace) -> None:
     only = args.paraphrases_only or args.sizes in preparation.PAPER_SIZES
-    plan = preparation.Plan(args.split, _sizes(args.sizes), only, args.seed, args.tfds)
+    plan = preparation.Plan(
+        args.split, _sizes(args.sizes), only, args.seed, args.tfds, _filters(args)
+    )
     show(preparation.prepare(args.files, args.out, plan, read_options(args)), args.json)
 
 

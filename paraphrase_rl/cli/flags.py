@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import paraphrase_rl
 from paraphrase_rl.errors import UserError
 
-_MODEL = "a work directory, an export or a bundled model's name"
+_MODEL = "a work directory, an export or a bundled model; for generation, also a BART or T5 model"
 _OVERRIDES = "Any field can be set with --config.a.b=value; see docs/configs.md."
 
 
@@ -45,6 +45,10 @@ def _model(parser: argparse.ArgumentParser, required: bool = False) -> None:
     parser.add_argument("--step", type=_step, help="a checkpoint: its number, best or latest")
 
 
+def _prompt(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--prompt", help='what a BART or T5 model reads, as in "paraphrase: {}"')
+
+
 def _decoding(parser: argparse.ArgumentParser, default: str) -> None:
     choices = ("beam", "greedy", "sample", "guarded")
     parser.add_argument("--decode", choices=choices, default=default, help=f"default: {default}")
@@ -53,6 +57,7 @@ def _decoding(parser: argparse.ArgumentParser, default: str) -> None:
     )
     parser.add_argument("--detector", metavar="M", help="the judge of guarded decoding, or none")
     parser.add_argument("--seed", type=_whole, default=0, help="for sampling")
+    _prompt(parser)
 
 
 def _resources(parser: argparse.ArgumentParser) -> None:
@@ -84,11 +89,28 @@ def _threshold(parser: argparse.ArgumentParser, default: float | None = None) ->
     )
 
 
+def _filters(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("filters for a generator's pairs").add_argument
+    add(
+        "--exclude",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="F",
+        help="drop the pairs with a sentence of these files",
+    )
+    add("--min-distance", type=float, default=0.0, metavar="D", help="drop near-copies; try 0.25")
+    add("--entailed", action="store_true", help="keep the pairs that entail each other")
+    add("--judge", metavar="M", help="another entailment model for --entailed, or a detector")
+    add("--max-uses", type=_whole, default=0, metavar="N", help="at most N pairs a sentence")
+
+
 def _add_use_commands(command: Any) -> None:
     p = command("generate", "use", "paraphrase sentences")
     p.add_argument("texts", nargs="*", metavar="TEXT")
     p.add_argument("-n", type=int, default=1, metavar="K", help="up to K paraphrases, best first")
     p.add_argument("--keep", action="append", default=[], metavar="WORD", help="protect a word")
+    p.add_argument("--explain", action="store_true", help="list the rejected candidates, and why")
     _model(p)
     _streaming(p)
     _decoding(p, "guarded")
@@ -124,6 +146,8 @@ def _add_model_commands(command: Any) -> None:
     p = command("export", "models", "write a model's weights to a portable folder")
     p.add_argument("--out", required=True, type=Path, metavar="DIR")
     p.add_argument("--dtype", choices=("float32", "float16"), default="float32")
+    p.add_argument("--format", choices=("native", "huggingface"), default="native")
+    _prompt(p)
     _model(p, True)
 
     p = command("study", "models", "variants x seeds or folds, ending in a table")
@@ -153,6 +177,7 @@ def _add_data_commands(command: Any) -> None:
     p.add_argument("--paraphrases-only", action="store_true", help="keep the pairs labelled P")
     p.add_argument("--tfds", action="store_true", help="also write a TFDS dataset")
     p.add_argument("--seed", type=_whole, default=0)
+    _filters(p)
     _columns(p)
 
     p = command("audit", "data", "measure the leakage between two pair files")

@@ -27,7 +27,7 @@ def train(args: argparse.Namespace) -> None:
 
 
 def evaluate(args: argparse.Namespace) -> None:
-    stored = store.Stored.open(args.model)
+    stored = runs.open_model(args.model, prompt=args.prompt)
     decoding = Options(args.decode, diversity=args.diversity, seed=args.seed)
     options = runs.EvaluateOptions(decoding, resources(args), args.detector, args.threshold)
     if args.threshold is not None and stored.config.task == "generation":
@@ -49,7 +49,10 @@ def evaluate(args: argparse.Namespace) -> None:
 
 
 def export(args: argparse.Namespace) -> None:
-    step = runs.export(store.Stored.open(args.model), args.out, args.step, args.dtype)
+    if args.prompt and args.format != "huggingface":
+        raise UserError("--prompt needs --format huggingface")
+    write = runs.export_huggingface if args.format == "huggingface" else runs.export
+    step = write(runs.open_model(args.model, prompt=args.prompt), args.out, args.step, args.dtype)
     show({"export": str(args.out), "step": step}, args.json)
 
 

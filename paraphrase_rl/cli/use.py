@@ -70,9 +70,10 @@ def _table(
                 header = [
                     *row,
                     *(f"input_{name}" if name in row else name for name in record.fields),
+                    "paraphrase_rl_model" if "model" in record.fields else "model",
                 ]
                 yield header
-            yield [*row.values(), *record.fields.values()]
+            yield [*row.values(), *record.fields.values(), result["model"]]
 
 
 def _emit(
@@ -107,8 +108,11 @@ def generate(args: argparse.Namespace) -> None:
     if path:
         records = reader.read_sentences(path, read_options(args))
     detector = args.detector if args.decode == "guarded" else "none"
-    model = api.Paraphraser.load(args.model, step=args.step, detector=detector)
-    options = {name: getattr(args, name) for name in ("n", "decode", "diversity", "keep", "seed")}
+    model = api.Paraphraser.load(args.model, step=args.step, detector=detector, prompt=args.prompt)
+    options = {
+        name: getattr(args, name)
+        for name in ("n", "decode", "diversity", "keep", "seed", "explain")
+    }
 
     def rows(result: Result) -> list[dict[str, Any]]:
         found = result[1]["paraphrases"] or [{"text": "", "score": None}]
@@ -119,6 +123,8 @@ def generate(args: argparse.Namespace) -> None:
 
     def text(result: dict[str, Any]) -> str:
         """One line an input, or with -n a block that ends in an empty line."""
+        for own in result["rejected"]:
+            _log.info("input %s, %s: %s", result["id"], own["reason"], own["text"])
         if result["reason"]:
             _log.warning("input %s: %s", result["id"], result["reason"])
         return "\n".join(p["text"] for p in result["paraphrases"]) + "\n" * (

@@ -1,14 +1,15 @@
 """Batched beam search."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
-from paraphrase_rl.decoding.sampling import Decoded, StepFn, block_repeats, previous_token
+from paraphrase_rl.decoding.sampling import Decoded, Shape, StepFn, block_repeats, previous_token
 from paraphrase_rl.objectives.likelihood import IMPOSSIBLE
-from paraphrase_rl.text.vocabulary import EOS, PAD
+from paraphrase_rl.text.marks import Marks
 
 
 class _Search(NamedTuple):
@@ -20,7 +21,8 @@ class _Search(NamedTuple):
     done: Array  # [B]
 
 
-def _select(tree: Any, beams: Array) -> Any:
+def select(tree: Any, beams: Array) -> Any:
+    """The rows beams [B, K] of each array [B, N, ...]."""
     return jax.tree.map(lambda x: jax.vmap(lambda row, i: row[i])(x, beams), tree)
 
 
@@ -33,30 +35,36 @@ def top_k(x: Array, k: int, block: int = 64) -> tuple[Array, Array]:
     _, chosen = jax.lax.top_k(x[:, :whole].reshape(len(x), -1, block).max(-1), k)
     ids = (chosen[..., None] * block + jnp.arange(block)).reshape(len(x), -1)
     ids = jnp.concatenate([ids, jnp.tile(jnp.arange(whole, x.shape[1]), (len(x), 1))], 1)
-    values, places = jax.lax.top_k(_select(x, ids), k)
-    return values, _select(ids, places)
+    values, places = jax.lax.top_k(select(x, ids), k)
+    return values, select(ids, places)
 
 
 def beam_search(
     step: StepFn,
     state: Any,
-    length: int,
+    shape: Shape,
+    marks: Marks,
     block_ngram: int = 0,
     length_power: float = 1.0,
     sibling_penalty: float = 0.0,
+    reorder: Callable[[Any, Array], Any] = select,
 ) -> Decoded:
     """The K best sequences by log-probability / length ** length_power, best first.
 
-    The beam's width K is the second axis of `state`. A source is done once its K finished sequences
-    all outscore its best open one, whatever else is in the batch. Slots that no sequence fills have
-    an impossible log-probability. `sibling_penalty` charges the r-th best continuation of a beam r
-    times that amount when choosing, which spreads the search (Li, Monroe and Jurafsky, 2016).
+    `reorder(state, parents [B, K])` gives the state of the beams that go on from those parents.
+
+    A source is done once its K finished sequences all outscore its best open one, whatever else is
+    in the batch. Slots that no sequence fills have an impossible log-probability. `sibling_penalty`
+    charges the r-th best continuation of a beam r times that amount when choosing, which spreads
+    the search (Li, Monroe and Jurafsky, 2016).
     """
-    batch, width = jax.tree.leaves(state)[0].shape[:2]
+    batch, width, length = shape
 
     def advance(search: _Search) -> _Search:
         position, alive = search.position, search.alive
-        log_probs, state = step(search.state, previous_token(alive.tokens, position))
+        log_probs, state = step(
+            search.state, previous_token(alive.tokens, position, marks), position
+        )
         log_probs = block_repeats(log_probs, alive.tokens, position, block_ngram)
 
         # At most one continuation of a beam ends, so K + 1 of each leave K to go on with.
@@ -67,7 +75,7 @@ def beam_search(
         tokens = jnp.repeat(alive.tokens, fanout, 1).at[..., position].set(words)
         candidates = Decoded(tokens, totals)
 
-        ends = (words == EOS) | (position == length - 1)
+        ends = (words == marks.end) | (position == length - 1)
         divisor = (position + 1.0) ** length_power
         admitted = ends & (totals > IMPOSSIBLE / 2) & ~search.done[:, None]
         pool = jax.tree.map(lambda *x: jnp.concatenate(x, 1), search.finished, candidates)
@@ -77,13 +85,13 @@ def beam_search(
         open_totals = jnp.where(ends, IMPOSSIBLE, totals)
         ranks = jnp.tile(jnp.arange(fanout), width)
         _, chosen = jax.lax.top_k(open_totals - sibling_penalty * ranks, width)
-        alive = _select(Decoded(tokens, open_totals), chosen)
+        alive = select(Decoded(tokens, open_totals), chosen)
         best_open = alive.log_probs.max(1)
         done = search.done | (best_open / divisor < scores[:, -1]) | (best_open < IMPOSSIBLE / 2)
-        state = _select(state, chosen // fanout)
-        return _Search(position + 1, state, alive, _select(pool, kept), scores, done)
+        state = reorder(state, chosen // fanout)
+        return _Search(position + 1, state, alive, select(pool, kept), scores, done)
 
-    tokens = jnp.full((batch, width, length), PAD, jnp.int32)
+    tokens = jnp.full(shape, marks.pad, jnp.int32)
     nothing = jnp.full((batch, width), IMPOSSIBLE, jnp.float32)
     first = _Search(
         position=jnp.int32(0),

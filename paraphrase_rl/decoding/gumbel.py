@@ -5,7 +5,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from paraphrase_rl.decoding.sampling import categorical
-from paraphrase_rl.objectives.likelihood import Mixture
+from paraphrase_rl.objectives.likelihood import Distribution
 
 
 def gumbel_noise(key: Array, shape: tuple[int, ...]) -> Array:
@@ -22,15 +22,12 @@ def gumbel_noise(key: Array, shape: tuple[int, ...]) -> Array:
     return -jnp.log(-jnp.log(uniform))
 
 
-def explore(key: Array, mixture: Mixture, temperature: float, noise: bool = True) -> Array:
-    """A word [B, ...] from eq. 4, with its vocabulary distribution reshaped by eq. 5."""
+def explore(
+    key: Array, distribution: Distribution, temperature: float, noise: bool = True
+) -> Array:
+    """A word [B, ...], with the distribution over the vocabulary reshaped by eq. 5."""
     noise_key, gate_key, word_key, copy_key = jax.random.split(key, 4)
-    logits = mixture.logits
+    logits = distribution.logits
     if noise:
         logits += gumbel_noise(noise_key, logits.shape)
-    generated = categorical(word_key, logits / temperature)
-    position = jax.random.categorical(copy_key, mixture.log_attention)
-    copied = jnp.take_along_axis(mixture.copy_ids, position[..., None], -1)[..., 0]
-    return jnp.where(
-        jax.random.bernoulli(gate_key, jax.nn.sigmoid(mixture.gate)), generated, copied
-    )
+    return distribution.emit(categorical(word_key, logits / temperature), gate_key, copy_key)

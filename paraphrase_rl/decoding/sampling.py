@@ -8,22 +8,25 @@ import jax.numpy as jnp
 from jax import Array
 
 from paraphrase_rl.objectives.likelihood import IMPOSSIBLE
-from paraphrase_rl.text.vocabulary import BOS, EOS, PAD
+from paraphrase_rl.text.marks import Marks
 
-# (state, previous tokens [B, K]) -> (log-probabilities [B, K, W], state).
-# The state's arrays start with [B, K].
-StepFn = Callable[[Any, Array], tuple[Array, Any]]
+# (state, previous tokens [B, K], position) -> (log-probabilities [B, K, W], state).
+# The state is any pytree.
+StepFn = Callable[[Any, Array, Array], tuple[Array, Any]]
 # (state, tokens so far [B, K, T], position) -> (tokens [B, K], log-probabilities [B, K], state).
 ChooseFn = Callable[[Any, Array, Array], tuple[Array, Array, Any]]
 
 
+Shape = tuple[int, int, int]  # B sources, K sequences each, of at most T tokens.
+
+
 class Decoded(NamedTuple):
-    tokens: Array  # [B, K, T]; each ends in EOS, if there was room, and then padding.
+    tokens: Array  # [B, K, T]; each has its end mark, if there was room, and then padding.
     log_probs: Array  # [B, K], summed over the tokens and the end mark.
 
 
-def previous_token(tokens: Array, position: Array) -> Array:
-    return jnp.where(position == 0, BOS, tokens[..., position - 1])
+def previous_token(tokens: Array, position: Array, marks: Marks) -> Array:
+    return jnp.where(position == 0, marks.start, tokens[..., position - 1])
 
 
 def block_repeats(log_probs: Array, tokens: Array, position: Array, n: int) -> Array:
@@ -40,7 +43,7 @@ def block_repeats(log_probs: Array, tokens: Array, position: Array, n: int) -> A
     )(log_probs, banned)
 
 
-def unroll(choose: ChooseFn, state: Any, shape: tuple[int, int, int]) -> Decoded:
+def unroll(choose: ChooseFn, state: Any, shape: Shape, marks: Marks) -> Decoded:
     """Fills tokens of `shape` [B, K, T] from the left until every sequence has ended."""
 
     def unfinished(loop: Any) -> Array:
@@ -50,11 +53,11 @@ def unroll(choose: ChooseFn, state: Any, shape: tuple[int, int, int]) -> Decoded
     def advance(loop: Any) -> Any:
         position, (tokens, total), done, state = loop
         token, log_prob, state = choose(state, tokens, position)
-        tokens = tokens.at[..., position].set(jnp.where(done, PAD, token))
+        tokens = tokens.at[..., position].set(jnp.where(done, marks.pad, token))
         total += jnp.where(done, 0.0, log_prob)
-        return position + 1, Decoded(tokens, total), done | (token == EOS), state
+        return position + 1, Decoded(tokens, total), done | (token == marks.end), state
 
-    empty = Decoded(jnp.full(shape, PAD, jnp.int32), jnp.zeros(shape[:2]))
+    empty = Decoded(jnp.full(shape, marks.pad, jnp.int32), jnp.zeros(shape[:2]))
     first = (jnp.int32(0), empty, jnp.zeros(shape[:2], bool), state)
     return jax.lax.while_loop(unfinished, advance, first)[1]
 
@@ -62,29 +65,32 @@ def unroll(choose: ChooseFn, state: Any, shape: tuple[int, int, int]) -> Decoded
 def _decode(
     step: StepFn,
     state: Any,
-    length: int,
+    shape: Shape,
+    marks: Marks,
     block_ngram: int,
     pick: Callable[[Array, Array], Array],
 ) -> Decoded:
     def choose(state: Any, tokens: Array, position: Array) -> tuple[Array, Array, Any]:
-        log_probs, state = step(state, previous_token(tokens, position))
+        log_probs, state = step(state, previous_token(tokens, position, marks), position)
         log_probs = block_repeats(log_probs, tokens, position, block_ngram)
         token = pick(log_probs, position)
         return token, jnp.take_along_axis(log_probs, token[..., None], -1)[..., 0], state
 
-    batch, count = jax.tree.leaves(state)[0].shape[:2]
-    return unroll(choose, state, (batch, count, length))
+    return unroll(choose, state, shape, marks)
 
 
-def greedy(step: StepFn, state: Any, length: int, block_ngram: int = 0) -> Decoded:
-    return _decode(step, state, length, block_ngram, lambda log_probs, _: log_probs.argmax(-1))
+def greedy(step: StepFn, state: Any, shape: Shape, marks: Marks, block_ngram: int = 0) -> Decoded:
+    return _decode(
+        step, state, shape, marks, block_ngram, lambda log_probs, _: log_probs.argmax(-1)
+    )
 
 
 def sample(
     step: StepFn,
     state: Any,
     keys: Array,
-    length: int,
+    shape: Shape,
+    marks: Marks,
     block_ngram: int = 0,
     temperature: float = 1.0,
 ) -> Decoded:
@@ -96,7 +102,7 @@ def sample(
 
         return jax.vmap(row)(keys, log_probs)
 
-    return _decode(step, state, length, block_ngram, pick)
+    return _decode(step, state, shape, marks, block_ngram, pick)
 
 
 def categorical(key: Array, logits: Array, block: int = 64) -> Array:

@@ -42,6 +42,7 @@ def evaluate(
         "truncated": int(truncated.sum()),
         "sources_seen": stored.sources_seen(pair.first for pair in pairs),
         "step": predictor.step,
+        "model": stored.name,
         "baselines": {"majority": report(majority)},
         "signature": {
             "f1": f"of class {labels[0]}" if len(labels) == 2 else "macro mean",

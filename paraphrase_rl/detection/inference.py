@@ -8,7 +8,7 @@ import flax.linen as nn
 import jax
 import numpy as np
 
-from paraphrase_rl.detection.families import Examples
+from paraphrase_rl.detection.family import Examples
 from paraphrase_rl.text import batching
 
 

@@ -6,6 +6,7 @@ import jax
 import numpy as np
 
 from paraphrase_rl.detection import calibration, families, inference
+from paraphrase_rl.detection.family import Pairs
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.storage import store
 from paraphrase_rl.text import batching
@@ -28,7 +29,7 @@ class Predictor:
                 self._logits(pairs)[0], labels, stored.config.calibration
             )
 
-    def _logits(self, pairs: families.Pairs) -> tuple[np.ndarray, np.ndarray]:
+    def _logits(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
         config, examples = self.stored.config, self.family.encode(pairs)
         edges = batching.bucket_edges(config.text.buckets, self.family.max_length)
         logits = inference.logits(
@@ -36,7 +37,7 @@ class Predictor:
         )
         return logits, examples.truncated
 
-    def probabilities(self, pairs: families.Pairs) -> tuple[np.ndarray, np.ndarray]:
+    def probabilities(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities [N, classes] of pairs of non-empty sentences, and which were cut short."""
         if not pairs:
             return np.zeros((0, len(self.labels))), np.zeros(0, bool)
@@ -49,7 +50,7 @@ class Predictor:
             raise UserError(f"{self.stored.path} has no class P, only {', '.join(self.labels)}")
         return self.labels.index("P")
 
-    def paraphrase_probability(self, pairs: families.Pairs) -> np.ndarray:
+    def paraphrase_probability(self, pairs: Pairs) -> np.ndarray:
         """The scoring function [N] for guards, rewards and mining. It vouches only for what it has
         read whole: a pair with an empty or over-long sentence scores 0."""
         scores, rows = np.zeros(len(pairs)), [i for i, pair in enumerate(pairs) if all(pair)]

@@ -22,7 +22,9 @@ class ClassifyStep:
     module: nn.Module
     label_smoothing: float = 0.0
 
-    def __call__(self, state: TrainState, batch: Batch, key: Array) -> tuple[TrainState, Scalars]:
+    def __call__(
+        self, state: TrainState, batch: Batch, key: Array, frozen: None = None
+    ) -> tuple[TrainState, Scalars]:
         real = batch.labels >= 0
 
         def loss_fn(params: Params) -> tuple[Array, Array]:

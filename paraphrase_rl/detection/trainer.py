@@ -7,17 +7,19 @@ from pathlib import Path
 
 import jax
 import numpy as np
-from ml_collections import ConfigDict
 
 from paraphrase_rl.data_prep.reader import Pair
+from paraphrase_rl.data_prep.splits import Data
 from paraphrase_rl.detection import calibration, families, inference, steps
+from paraphrase_rl.detection.family import Examples, Family
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.metrics import classification
+from paraphrase_rl.settings import Settings
 from paraphrase_rl.storage import store, workdir
 from paraphrase_rl.storage.checkpoints import Archive
 from paraphrase_rl.text import batching
 from paraphrase_rl.training import devices, loop
-from paraphrase_rl.training.data import Data, spread
+from paraphrase_rl.training.data import spread
 from paraphrase_rl.training.state import Params, TrainState
 
 _log = logging.getLogger(__name__)
@@ -35,7 +37,7 @@ def classes(data: Data) -> list[str]:
 
 
 class Trainer:
-    def __init__(self, config: ConfigDict, data: Data, family: families.Family) -> None:
+    def __init__(self, config: Settings, data: Data, family: Family) -> None:
         self.config, self.family, self.labels = config, family, classes(data)
         self.edges = batching.bucket_edges(config.text.buckets, family.max_length)
         self.train, self.train_labels = self._encode(data.train)
@@ -45,7 +47,7 @@ class Trainer:
             message = "%d of %d training pairs are cut to %d tokens (config.text.max_length)"
             _log.warning(message, cut, len(data.train), family.max_length)
 
-    def _encode(self, pairs: Sequence[Pair]) -> tuple[families.Examples, np.ndarray]:
+    def _encode(self, pairs: Sequence[Pair]) -> tuple[Examples, np.ndarray]:
         labels = np.array([self.labels.index(pair.label) for pair in pairs], np.int32)
         return self.family.encode(pairs), labels
 
@@ -88,7 +90,7 @@ class Trainer:
         )
 
 
-def train(config: ConfigDict, data: Data, path: Path) -> None:
+def train(config: Settings, data: Data, path: Path) -> None:
     labels = classes(data)
     stored = workdir.open_existing(path, config, data)
     family, notes, contents = families.create(config, len(labels), data.train)

@@ -1,54 +1,58 @@
 """Pairs of sentences as arrays of ids, and batches of them."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from paraphrase_rl.generation.steps import Batch
+from paraphrase_rl.generation.codec import Codec, tokenised
 from paraphrase_rl.text import batching
-from paraphrase_rl.text.vocabulary import EOS, PAD, Vocabulary
+from paraphrase_rl.text.surface import Source
+
+
+class Batch(NamedTuple):
+    source: Any  # [B, S]
+    target: Any  # [B, T], with its end mark.
+    rows: Any  # [B] positions in the corpus, by which the host finds references; -1 for padding.
 
 
 @dataclasses.dataclass(frozen=True)
 class Corpus:
-    vocabulary: Vocabulary
-    source_words: Sequence[Sequence[str]]  # As far as the model reads them, and in its pieces.
-    target_words: Sequence[Sequence[str]]
-    sources: np.ndarray  # [N, max_length]
-    targets: np.ndarray  # [N, max_length + 1]; one that was cut has no end mark.
+    codec: Codec
+    sources: Sequence[Source]
+    targets: Sequence[Source]
+    source_ids: np.ndarray  # [N, max_length]
+    target_ids: np.ndarray  # [N, max_length + 1]; one that was cut has no end mark.
+    lengths: np.ndarray  # [N], of the longer sentence of each pair.
     truncated: int
 
     @classmethod
-    def build(
-        cls,
-        vocabulary: Vocabulary,
-        sources: Sequence[Sequence[str]],
-        targets: Sequence[Sequence[str]],
-        max_length: int,
-        copy: bool,
-    ) -> "Corpus":
-        sources, targets = (list(map(vocabulary.split, side)) for side in (sources, targets))
-        truncated = sum(len(words) > max_length for side in (sources, targets) for words in side)
-        sources = [words[:max_length] for words in sources]
-        source_ids, target_ids = [], []
-        for source, target in zip(sources, targets, strict=True):
-            copyable = vocabulary.unknown(source) if copy else []
-            source_ids.append(vocabulary.encode(source, copyable))
-            end = [EOS] if len(target) <= max_length else []
-            target_ids.append(vocabulary.encode(target[:max_length], copyable) + end)
-        arrays = batching.pad(source_ids, max_length), batching.pad(target_ids, max_length + 1)
-        return cls(vocabulary, sources, targets, *arrays, truncated)
+    def build(cls, codec: Codec, pairs: Sequence[Sequence[str]]) -> "Corpus":
+        """A plain sentence is a pair whose second is empty."""
+        read = functools.cache(lambda text: tokenised(text, codec.tokenize(text)))
+        sources, targets = ([read(pair[side]) for pair in pairs] for side in (0, 1))
+        limit, marks = codec.max_length, codec.marks
+        first, second = codec.encode(sources), codec.encode_targets(targets, sources)
+        lengths = np.array([list(map(len, side)) for side in (first, second)], int)
+        ended = [ids[:limit] + [marks.end] * (len(ids) <= limit) for ids in second]
+        return cls(
+            codec,
+            sources,
+            targets,
+            batching.pad([ids[:limit] for ids in first], limit, fill=marks.pad),
+            batching.pad(ended, limit + 1, fill=marks.pad),
+            np.minimum(lengths.max(0), limit),
+            int((lengths > limit).sum()),
+        )
 
-    @property
-    def lengths(self) -> np.ndarray:
-        """The longer sentence of each pair, [N]."""
-        words = (self.targets != PAD) & (self.targets != EOS)
-        return np.maximum((self.sources != PAD).sum(1), words.sum(1))
+    def words(self) -> set[str]:
+        return {word for side in (self.sources, self.targets) for own in side for word in own.words}
 
     def batch(self, rows: np.ndarray, length: int) -> Batch:
         return Batch(
-            batching.take(self.sources[:, :length], rows),
-            batching.take(self.targets[:, : length + 1], rows),
+            batching.take(self.source_ids[:, :length], rows, self.codec.marks.pad),
+            batching.take(self.target_ids[:, : length + 1], rows, self.codec.marks.pad),
             rows.astype(np.int32),
         )

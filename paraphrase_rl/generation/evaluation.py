@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from paraphrase_rl.data_prep.reader import Pair
 from paraphrase_rl.generation import scoring
+from paraphrase_rl.generation.codec import tokenised
 from paraphrase_rl.generation.predictor import Options, Predictor
 from paraphrase_rl.generation.selection import Judge
 from paraphrase_rl.metrics.evaluation import Evaluation
 from paraphrase_rl.text import tokens
-from paraphrase_rl.text.surface import Source
 
 _log = logging.getLogger(__name__)
 
@@ -41,17 +41,14 @@ def evaluate(
     tokenize = tokens.TOKENIZERS[kind]
     originals, references = ([tokenize(pair[side]) for pair in pairs] for side in (0, 1))
     if kind == "whitespace":
-        sources = [
-            Source(t, w, w, [False] * len(w), "") for t, w in zip(texts, originals, strict=True)
-        ]
+        sources = [tokenised(t, w) for t, w in zip(texts, originals, strict=True)]
     else:
         sources = [predictor.read(text) for text in texts]
     answers = predictor.answer(sources, options, judge)
-    outputs = []
-    for source, original, answer in zip(sources, originals, answers, strict=True):
-        words = answer.candidates[0].words if answer.candidates else original
-        rewrite = answer.candidates and kind == "words"
-        outputs.append(tokenize(source.write(words, predictor.casing)) if rewrite else words)
+    outputs = originals.copy()
+    for i, answer in enumerate(answers):
+        for best in answer.candidates[:1]:
+            outputs[i] = tokenize(best.text) if kind == "words" else best.words
     truncated = sum(answer.truncated for answer in answers)
     if truncated:
         _log.warning(
@@ -62,7 +59,7 @@ def evaluate(
     if training := stored.pairs("train"):
         baselines["lookup"] = [tokenize(text) for text in look_up(training, texts)]
     else:
-        _log.warning("the lookup baseline is null: it needs a work directory, not an export")
+        _log.warning("the lookup baseline is null: it needs a work directory with pairs")
     scores, statistics, _ = scoring.score(outputs, references, originals, resources, baselines)
     scores["baselines"].setdefault("lookup", None)
     decode = stored.config.decode
@@ -82,6 +79,7 @@ def evaluate(
         "truncated": truncated,
         "sources_seen": stored.sources_seen(texts),
         "step": predictor.step,
+        "model": stored.name,
     }
     examples = [
         {"source": pair.first, "output": " ".join(output), "reference": pair.second}

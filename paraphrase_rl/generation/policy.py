@@ -1,76 +1,64 @@
-"""The model with its parameters, in the forms that decoders and objectives take."""
+"""What the steps and the search need of a model. All of it is pure, and runs under `jit`.
 
-from typing import Any, NamedTuple
+B is the batch, S the source length, K the sequences decoded for each source and T their length.
+"""
+
+from typing import Any, Protocol
 
 import jax
-import jax.numpy as jnp
 from jax import Array
-from ml_collections import ConfigDict
 
-from paraphrase_rl.models.pointer_generator import Memory, PointerGenerator, Readout, project, start
-from paraphrase_rl.objectives.likelihood import IMPOSSIBLE, Mixture
-from paraphrase_rl.text.vocabulary import BOS
-from paraphrase_rl.training import compiling
+from paraphrase_rl.objectives.likelihood import Distribution
+from paraphrase_rl.objectives.shortlist import Shortlist
+from paraphrase_rl.text.marks import Marks
 
-
-def build_model(config: ConfigDict, vocab_size: int) -> PointerGenerator:
-    fields = config.model.to_dict()
-    fields["pointer"] = fields.pop("copy")  # Flax modules have a method of that name.
-    return PointerGenerator(vocab_size, dtype=jnp.dtype(config.dtype), **fields)
+Params = Any
+Readout = Any  # A pytree of arrays [B, K, T, ...], among them `log_attention` [B, K, T, S].
 
 
-def init_params(model: PointerGenerator, key: Array) -> Any:
-    return compiling.jit(model.init)(key, jnp.ones((1, 2), jnp.int32))["params"]
+class Policy(Protocol):
+    """A model that has read a batch of sources."""
 
+    def start(self, count: int, length: int) -> Any:
+        """The state, any pytree, of `count` empty sequences a source that grow to `length`."""
 
-class Policy(NamedTuple):
-    """A generator that has read a batch of sources."""
+    def step(self, state: Any, previous: Array, position: Array) -> tuple[Distribution, Any]:
+        """The token at `position`, given the one before it [B, K]."""
 
-    model: PointerGenerator
-    params: Any
-    memory: Memory
-
-    @classmethod
-    def read(
-        cls, model: PointerGenerator, params: Any, source: Array, dropout_key: Array | None = None
-    ) -> "Policy":
-        rngs = {} if dropout_key is None else {"dropout": dropout_key}
-        memory: Any = model.apply({"params": params}, source, method="encode", rngs=rngs)
-        return cls(model, params, memory)
-
-    def extended(self) -> "Policy":
-        """This policy with an impossible logit for each copy id. Padding the last layer once is
-        much cheaper than padding its output at every step."""
-        extra, last = (0, self.memory.source.shape[1]), self.params["projection"]
-        projection = {
-            "kernel": jnp.pad(last["kernel"], [(0, 0), extra]),
-            "bias": jnp.pad(last["bias"], extra, constant_values=IMPOSSIBLE),
-        }
-        return self._replace(params={**self.params, "projection": projection})
-
-    def start(self, count: int) -> Any:
-        return start(self.memory, count)
-
-    def _decode(self, state: Any, previous: Array) -> Any:
-        variables = {"params": self.params}
-        return self.model.apply(variables, self.memory, state, previous, method="decode")
-
-    def mixture(self, readout: Readout, projection: Any = None) -> Mixture:
-        logits = project(projection or self.params["projection"], readout.features)
-        return Mixture(logits, readout.log_attention, readout.gate, self.memory.source)
-
-    def step(self, state: Any, previous: Array) -> tuple[Mixture, Any]:
-        """The next word's distribution after previous [B, K]."""
-        readout, state = self._decode(state, previous[..., None])
-        return self.mixture(jax.tree.map(lambda x: x[:, :, 0], readout)), state
+    def reorder(self, state: Any, parents: Array) -> Any:
+        """The state in which each sequence goes on from the one that `parents` [B, K] names."""
 
     def force(self, tokens: Array) -> Readout:
-        """The readout that predicts each of tokens [B, K, T] from those before it."""
-        previous = jnp.roll(tokens, 1, -1).at[..., 0].set(BOS)
-        return self._decode(self.start(tokens.shape[1]), previous)[0]
+        """What predicts each of tokens [B, K, T] from those before, short of the shared layer."""
 
-    def predict(self, target: Array, projection: Any = None) -> Mixture:
-        """The distribution at each position of target [B, T]."""
-        return self.mixture(
-            jax.tree.map(lambda x: x[:, 0], self.force(target[:, None])), projection
-        )
+    def distribution(
+        self, readout: Readout, layer: Params = None, shortlist: Shortlist | None = None
+    ) -> Distribution:
+        """From any part of a readout. `layer` stands in for the shared layer's parameters."""
+
+    def for_search(self) -> "Policy":
+        """A policy whose steps' `log_probs` cover every id that it can output."""
+
+
+class Network(Protocol):
+    """A model without its weights. It must be hashable: equal networks share compiled code."""
+
+    @property
+    def marks(self) -> Marks: ...
+
+    @property
+    def vocab_size(self) -> int: ...
+
+    @property
+    def shared_layer(self) -> tuple[str, ...]:
+        """The path in the trained parameters of the last layer that all objectives share, where
+        GradNorm takes its norms."""
+
+    def read(
+        self, frozen: Params, params: Params, source: Array, dropout_key: Array | None = None
+    ) -> Policy: ...
+
+
+def teach(policy: Policy, target: Array) -> Readout:
+    """The readout [B, T, ...] that predicts target [B, T]."""
+    return jax.tree.map(lambda x: x[:, 0], policy.force(target[:, None]))

@@ -8,16 +8,15 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from paraphrase_rl import files
 from paraphrase_rl.errors import UserError
-from paraphrase_rl.generation import guards, search, selection
-from paraphrase_rl.generation.policy import Policy, build_model
-from paraphrase_rl.generation.search import Candidate, Constraints, Search
+from paraphrase_rl.generation import families, guards, selection
+from paraphrase_rl.generation.codec import tokenised
+from paraphrase_rl.generation.policy import Network, teach
+from paraphrase_rl.generation.search import Candidate, Search, Searcher
 from paraphrase_rl.generation.selection import Judge
 from paraphrase_rl.storage import store
 from paraphrase_rl.text import batching, tokens
 from paraphrase_rl.text.surface import Source
-from paraphrase_rl.text.vocabulary import RESERVED, Vocabulary
 
 DECODERS = ("beam", "greedy", "sample", "guarded")
 MOST_PARAPHRASES = 50
@@ -48,36 +47,31 @@ class Answer(NamedTuple):
     candidates: list[Candidate]
     reason: str | None = None
     truncated: bool = False
+    rejected: Sequence[tuple[str, str]] = ()  # Each text, with the objection to it.
 
 
 @functools.partial(jax.jit, static_argnums=0)
-def _force(model: Any, params: Any, source: jax.Array, target: jax.Array) -> Any:
-    return Policy.read(model, params, source).predict(target)
+def _attend(
+    network: Network, weights: tuple[Any, Any], source: jax.Array, target: jax.Array
+) -> Any:
+    policy = network.read(*weights, source)
+    readout = teach(policy, target)
+    return readout.log_attention[0], policy.distribution(readout).copying[0]
 
 
 class Predictor:
     def __init__(self, stored: store.Stored, step: store.Step = None) -> None:
-        self.stored, self.max_length = stored, stored.config.text.max_length
-        self.vocabulary = Vocabulary(files.read_json(stored.path / store.VOCAB))
-        self.model = build_model(stored.config, len(self.vocabulary))
         params, self.step = stored.params(step)
-        self.params = jax.device_put(params)
-        self.recipe = selection.Recipe()
-        known = stored.path / store.PHRASES
-        self._phrases = np.array(store.read_array(known)) if known.is_file() else None
-        self.casing: dict[str, str] = stored.meta.get("casing", {})
-        loaded = [guards.is_loaded(word, self.casing) for word in self.vocabulary.words]
-        self._loaded = np.array([False] * len(RESERVED) + loaded)
-
-    def read(self, text: str) -> Source:
-        return Source.read(text, self.vocabulary, self.stored.meta["bare_endings"])
+        self.stored, self.family = stored, families.get(stored.config.family).restore(stored)
+        self.codec, self.recipe = self.family.codec, self.family.recipe
+        self.max_length, self.read = self.codec.max_length, self.codec.read
+        weights = jax.device_put(self.family.for_prediction(params))
+        self.searcher = Searcher(
+            self.family.network, self.codec, weights, self.family.sequences_at_once
+        )
 
     def _too_long(self, source: Source) -> bool:
-        return len(self.vocabulary.split(source.words)) > self.max_length
-
-    def _foreign(self, source: Source) -> bool:
-        pieces = self.vocabulary.split(source.words)
-        return not any(piece in self.vocabulary and tokens.is_word(piece) for piece in pieces)
+        return len(self.codec.encode([source])[0]) > self.max_length
 
     def search(self, method: str, width: int, sibling_penalty: float = 0.0) -> Search:
         decode = self.stored.config.decode
@@ -85,23 +79,11 @@ class Predictor:
             method, width, self.max_length, decode.block_ngram, decode.length_power, sibling_penalty
         )
 
-    def _decode(
-        self,
-        sources: Sequence[Source],
-        how: Search,
-        seed: int,
-        constraints: Constraints | None = None,
-    ) -> list[list[Candidate]]:
-        words = [source.words for source in sources]
-        return search.decode(
-            self.model, self.params, self.vocabulary, words, how, seed, constraints
-        )
-
     def _raw(self, sources: Sequence[Source], options: Options) -> list[Answer]:
         widths = {"beam": max(self.stored.config.decode.beam_size, options.n), "greedy": 1}
         how = self.search(options.decode, widths.get(options.decode, options.n))
         answers = []
-        for source, found in zip(sources, self._decode(sources, how, options.seed), strict=True):
+        for source, found in zip(sources, self.searcher(sources, how, options.seed), strict=True):
             if options.decode == "sample":
                 found.sort(key=lambda candidate: -candidate.score)
             reason = None if found else "the model gave no output"
@@ -111,58 +93,65 @@ class Predictor:
         return answers
 
     def attention(self, text: str) -> dict[str, Any]:
-        """The beam's best output, with attention `weights` [T, S] and 1 - p_gen, `copying` [T]."""
-        source = self.read(text)
-        words = self.vocabulary.split(source.words)[: self.max_length]
+        """The beam's best output, with attention `weights` [T, S] and P of `copying` [T]."""
+        source, codec, limit = self.read(text), self.codec, self.max_length
         found = self._raw([source], Options("beam"))[0].candidates
-        output = self.vocabulary.split(found[0].words)[: self.max_length] if found else []
-        copyable = self.vocabulary.unknown(words)
-        ids = (
-            batching.pad([self.vocabulary.encode(w, copyable)], self.max_length)
-            for w in (words, output)
+        target = tokenised(found[0].text, found[0].words) if found else tokenised("", [])
+        read, written = (
+            codec.encode([source])[0][:limit],
+            codec.encode_targets([target], [source])[0][:limit],
         )
-        mixture = jax.device_get(_force(self.model, self.params, *ids))
+        ids = (batching.pad([own], limit, fill=codec.marks.pad) for own in (read, written))
+        log_attention, copying = jax.device_get(
+            _attend(self.family.network, self.searcher.weights, *ids)
+        )
         return {
-            "source": words,
-            "output": output,
-            "weights": np.exp(mixture.log_attention[0, : len(output), : len(words)]).tolist(),
-            "copying": jax.nn.sigmoid(-mixture.gate[0, : len(output)]).tolist(),
+            "source": codec.pieces(read, source),
+            "output": codec.pieces(written, source),
+            "weights": np.exp(log_attention[: len(written), : len(read)]).tolist(),
+            "copying": copying[: len(written)].tolist(),
         }
 
     def _guarded(
         self, checks: Sequence[guards.Guard], options: Options, judge: Judge | None, width: int
     ) -> list[Answer]:
         sources = [check.source for check in checks]
-        constraints = Constraints([check.required for check in checks], self._loaded)
+        constraints = self.codec.constraints(sources, [check.required for check in checks])
         how = self.search("beam", width, self.recipe.sibling_penalty)
-        ranker = selection.Ranker(self.recipe, options.diversity, self.vocabulary, self._phrases)
+        ranker = selection.Ranker(self.recipe, options.diversity, self.codec, self.family.phrases)
         pools = [
             selection.Pool(check, beam, ranker)
-            for check, beam in zip(checks, self._decode(sources, how, 0, constraints), strict=True)
+            for check, beam in zip(checks, self.searcher(sources, how, 0, constraints), strict=True)
         ]
-        selection.judge_best(pools, options.n, judge, self.casing, self.recipe.detector)
-        return [Answer(pool.passed[: options.n], pool.reason) for pool in pools]
+        selection.judge_best(pools, options.n, judge, self.recipe.detector)
+        return [
+            Answer(pool.passed[: options.n], pool.reason, False, pool.rejected) for pool in pools
+        ]
+
+    def _declined(self, source: Source, guarded: bool) -> Answer | None:
+        if not any(map(tokens.is_word, source.words)):
+            return Answer([], "the input has no words")
+        if (guarded or not self.family.answers_beginnings) and self._too_long(source):
+            reason = f"the input is over {self.max_length} tokens, the most this model reads"
+            return Answer([], reason, truncated=True)
+        if guarded and not self.codec.understands(source):
+            return Answer([], "the model knows none of the input's words")
+        return None
 
     def answer(
         self, sources: Sequence[Source], options: Options, judge: Judge | None = None
     ) -> list[Answer]:
         """One answer a source, in order."""
-        answers: dict[int, Answer] = {}
-        for i, source in enumerate(sources):
-            if not any(map(tokens.is_word, source.words)):
-                answers[i] = Answer([], "the input has no words")
-            elif options.decode == "guarded" and self._too_long(source):
-                reason = f"the input is over {self.max_length} tokens, the most this model reads"
-                answers[i] = Answer([], reason, truncated=True)
-            elif options.decode == "guarded" and self._foreign(source):
-                answers[i] = Answer([], "the model knows none of the input's words")
+        declined = (self._declined(source, options.decode == "guarded") for source in sources)
+        answers = {i: answer for i, answer in enumerate(declined) if answer}
         rows = [i for i in range(len(sources)) if i not in answers]
         if options.decode != "guarded":
             answers |= zip(rows, self._raw([sources[i] for i in rows], options), strict=True)
         else:
             keep = [self.read(tokens.normalize(phrase)).words for phrase in options.keep]
             checks = {
-                i: guards.Guard.build(sources[i], keep, self.vocabulary, self.casing) for i in rows
+                i: guards.Guard.build(sources[i], keep, self.codec, self.codec.known_names)
+                for i in rows
             }
             narrow, wide = self.recipe.width, self.recipe.retry_width
             for width in (narrow, wide) if 2 * options.n <= narrow else (wide,):

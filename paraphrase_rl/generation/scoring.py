@@ -48,9 +48,11 @@ def _add_bert_metrics(
     sources: Sentences | None,
     model: str,
 ) -> str:
-    from paraphrase_rl.pretrained import encoders  # `score` needs no JAX without this option.
+    from paraphrase_rl.judges import (
+        similarity as judge,
+    )  # `score` needs no JAX without this option.
 
-    embed, layer = encoders.token_states(model)
+    embed, layer = judge.token_states(model)
     refs, srcs = ([" ".join(words) for words in side or ()] for side in (references, sources))
     reference_states, source_states = embed(refs), srcs and embed(srcs)
     for name, outputs in systems.items():

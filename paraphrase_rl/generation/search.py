@@ -1,9 +1,9 @@
-"""Tokens in, candidate token sequences out: batched, jitted decoding."""
+"""Sentences in, candidates out: batched, jitted decoding."""
 
 import dataclasses
 import functools
 import zlib
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -12,18 +12,18 @@ import numpy as np
 from jax import Array
 
 from paraphrase_rl.decoding import beam, sampling
-from paraphrase_rl.generation.policy import Policy
-from paraphrase_rl.models.pointer_generator import PointerGenerator
-from paraphrase_rl.objectives import likelihood
+from paraphrase_rl.generation.codec import Codec, Constraints
+from paraphrase_rl.generation.policy import Network, Params
 from paraphrase_rl.objectives.likelihood import IMPOSSIBLE
 from paraphrase_rl.text import batching
-from paraphrase_rl.text.vocabulary import BOS, EOS, PAD, UNK, Vocabulary
+from paraphrase_rl.text.surface import Source
 
-_ROWS = 320  # Sequences decoded at once: 64 sources at a beam of 5.
+_ACCELERATOR_ROOM = 8  # How many times more sequences it decodes at once than a CPU.
 
 
 class Candidate(NamedTuple):
     words: list[str]
+    text: str
     score: float  # The mean log-probability of its tokens and end mark.
     ended: bool  # False if it ran out of room.
 
@@ -40,89 +40,98 @@ class Search:
     sibling_penalty: float = 0.0
 
 
-class Constraints(NamedTuple):
-    required: Sequence[Container[str]]  # For each source, its words that every output must have.
-    loaded: np.ndarray  # [V] marks words that may be output only if the source has them.
-
-
 @functools.partial(jax.jit, static_argnums=(0, 1))
 def decode_batch(
-    model: PointerGenerator,
+    network: Network,
     search: Search,
-    params: Any,
+    weights: tuple[Params, Params],
     source: Array,
     seeds: Array,
     constraints: tuple[Array, Array] | None = None,
 ) -> sampling.Decoded:
     """Decodes source [B, S]. seeds [B] are for sampling; constraints are masks [B, S] and [V]."""
-    policy = Policy.read(model, params, source).extended()
-    ids = jnp.arange(model.vocab_size + source.shape[1])
-    banned = (ids == UNK) | (ids == PAD)
-    required = jnp.zeros(source.shape, bool)
-    if constraints:
-        required, loaded = constraints
-        foreign = (source[..., None] != ids).all(1)
-        banned = (banned | (jnp.pad(loaded, (0, source.shape[1])) & foreign))[:, None]
+    policy, marks = network.read(*weights, source).for_search(), network.marks
+    required, loaded = constraints or (jnp.zeros(source.shape, bool), None)
+    if loaded is not None:
+        foreign = (source[..., None] != jnp.arange(len(loaded))).all(1)
+        loaded = (loaded & foreign)[:, None]
 
-    def step(state: Any, previous: Array) -> tuple[Array, Any]:
-        mixture, carries = policy.step(state[0], previous)
+    def step(state: Any, previous: Array, position: Array) -> tuple[Array, Any]:
+        distribution, inner = policy.step(state[0], previous, position)
+        log_probs = distribution.log_probs()
+        ids = jnp.arange(log_probs.shape[-1])
         missing = state[1] & (source[:, None] != previous[..., None])
-        too_early = (previous == BOS) | missing.any(-1)
-        forbidden = banned | ((ids == EOS) & too_early[..., None])
-        return jnp.where(forbidden, IMPOSSIBLE, likelihood.log_probs(mixture)), (carries, missing)
+        too_early = (position <= marks.lead) | missing.any(-1)
+        forbidden = (ids == marks.pad) | ((ids == marks.end) & too_early[..., None])
+        if marks.unknown is not None:
+            forbidden |= ids == marks.unknown
+        if loaded is not None:
+            forbidden |= jnp.pad(loaded, [(0, 0), (0, 0), (0, len(ids) - loaded.shape[-1])])
+        return jnp.where(forbidden, IMPOSSIBLE, log_probs), (inner, missing)
 
-    state = policy.start(search.width), jnp.repeat(required[:, None], search.width, 1)
-    length = search.max_length + 1
+    def reorder(state: Any, parents: Array) -> Any:
+        return policy.reorder(state[0], parents), beam.select(state[1], parents)
+
+    shape = len(source), search.width, search.max_length + 1
+    state = policy.start(*shape[1:]), jnp.repeat(required[:, None], search.width, 1)
     if search.method == "greedy":
-        return sampling.greedy(step, state, length, search.block_ngram)
+        return sampling.greedy(step, state, shape, marks, search.block_ngram)
     if search.method == "sample":
         keys = jax.vmap(jax.random.key)(seeds)
-        return sampling.sample(step, state, keys, length, search.block_ngram)
-    return beam.beam_search(
-        step, state, length, search.block_ngram, search.length_power, search.sibling_penalty
-    )
+        return sampling.sample(step, state, keys, shape, marks, search.block_ngram)
+    options = search.block_ngram, search.length_power, search.sibling_penalty
+    return beam.beam_search(step, state, shape, marks, *options, reorder)
 
 
-def decode(
-    model: PointerGenerator,
-    params: Any,
-    vocabulary: Vocabulary,
-    sources: Sequence[Sequence[str]],
-    search: Search,
-    seed: int = 0,
-    constraints: Constraints | None = None,
-) -> list[list[Candidate]]:
-    """Candidates for each non-empty source. A source's result does not depend on the others."""
-    whole, sources = sources, [vocabulary.split(words)[: search.max_length] for words in sources]
-    copyable = [vocabulary.unknown(words) for words in sources]
-    ids = [vocabulary.encode(*pair) for pair in zip(sources, copyable, strict=True)]
-    seeds = np.array([zlib.crc32(" ".join(words).encode(), seed) for words in sources], np.uint32)
-    padded = batching.pad(ids, search.max_length)
-    size = next((few for few in (1, 8) if len(ids) <= few), 64)  # Few shapes, few compilations.
-    size = max(1, min(size, _ROWS // search.width))
-    edges = [search.max_length]
-    if len(ids) >= 16 * size:  # Only then does a second shape repay its compilation.
-        edges.insert(0, max(1, search.max_length // 2))
-    results: list[list[Candidate]] = [[] for _ in sources]
-    for rows, length in batching.sorted_batches(np.array(list(map(len, ids))), size, edges):
-        rows = np.where(rows < 0, rows[0], rows)  # An empty row might never end.
-        masks = None
-        if constraints:
-            flags = [
-                [w in constraints.required[row] for w in whole[row] for _ in vocabulary.split([w])]
-                for row in rows
-            ]
-            masks = (
-                batching.pad([own[:length] for own in flags], length).astype(bool),
-                constraints.loaded,
+@dataclasses.dataclass(frozen=True)
+class Searcher:
+    network: Network
+    codec: Codec
+    weights: tuple[Params, Params]  # Frozen and trained.
+    sequences_at_once: int
+
+    def _batches(self, lengths: np.ndarray, search: Search) -> list[tuple[np.ndarray, int]]:
+        cpu = jax.default_backend() == "cpu"
+        size = next((few for few in (1, 8) if len(lengths) <= few), 64)  # Few compilations.
+        room = self.sequences_at_once * (1 if cpu else _ACCELERATOR_ROOM)
+        size, edges = max(1, min(size, room // search.width)), [search.max_length]
+        if (
+            cpu and len(lengths) >= 16 * size
+        ):  # Only then does a second shape repay its compilation.
+            edges.insert(0, max(1, search.max_length // 2))
+        return batching.sorted_batches(lengths, size, edges)
+
+    def __call__(
+        self,
+        sources: Sequence[Source],
+        search: Search,
+        seed: int = 0,
+        constraints: Constraints | None = None,
+    ) -> list[list[Candidate]]:
+        """Candidates for each non-empty source. A source's result does not depend on the others."""
+        codec, marks = self.codec, self.codec.marks
+        ids = [own[: search.max_length] for own in codec.encode(sources)]
+        seeds = np.zeros(len(ids), np.uint32)
+        for i, source in enumerate(sources if search.method == "sample" else ()):
+            seeds[i] = zlib.crc32(" ".join(codec.pieces(ids[i], source)).encode(), seed)
+        padded = batching.pad(ids, search.max_length, fill=marks.pad)
+        results: list[list[Candidate]] = [[] for _ in sources]
+        for rows, length in self._batches(np.array(list(map(len, ids))), search):
+            filled = np.where(rows < 0, rows[0], rows)  # An empty row might never end.
+            masks = None
+            if constraints:
+                required = [constraints.required[row][:length] for row in filled]
+                masks = batching.pad(required, length).astype(bool), constraints.loaded
+            inputs = padded[filled, :length], seeds[filled], masks
+            tokens, totals = jax.device_get(
+                decode_batch(self.network, search, self.weights, *inputs)
             )
-        found = decode_batch(model, search, params, padded[rows, :length], seeds[rows], masks)
-        tokens, totals = jax.device_get(found)
-        scores = totals / np.maximum((tokens != PAD).sum(-1), 1)
-        for i, row in enumerate(rows):
-            results[row] = [
-                Candidate(vocabulary.decode(sequence, copyable[row]), score, EOS in sequence)
-                for sequence, score in zip(tokens[i].tolist(), scores[i].tolist(), strict=True)
-                if score > IMPOSSIBLE / 1e4
-            ]
-    return results
+            scores = totals / np.maximum((tokens != marks.pad).sum(-1), 1)
+            for i, row in enumerate(rows[rows >= 0]):
+                found = (
+                    Candidate(*codec.decode(own, sources[row]), score, marks.end in own)
+                    for own, score in zip(tokens[i].tolist(), scores[i].tolist(), strict=True)
+                    if score > IMPOSSIBLE / 1e4
+                )
+                results[row] = [candidate for candidate in found if candidate.words]
+        return results

@@ -4,24 +4,27 @@ import dataclasses
 import itertools
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from paraphrase_rl.decoding import reranking
+from paraphrase_rl.generation.codec import Codec
 from paraphrase_rl.generation.guards import Guard
 from paraphrase_rl.generation.search import Candidate
-from paraphrase_rl.text import phrases, tokens
-from paraphrase_rl.text.vocabulary import RESERVED, UNK, Vocabulary
+from paraphrase_rl.text import distance, phrases, tokens
+from paraphrase_rl.text.surface import Source
 
 Judge = Callable[[Sequence[tuple[str, str]]], np.ndarray]  # Pairs to P(paraphrase), [N].
 _JUDGED_AT_ONCE = 4
 _GRAMMAR_WORDS = 30
+_FREEST_DISTANCE = 0.6
 
 
 @dataclasses.dataclass(frozen=True)
 class Recipe:
-    """Chosen on Quora's validation pairs; experiments/decoding_study.py measures each part."""
+    """The widths of the search, and what each part of the ranking weighs. The defaults were chosen
+    on Quora's validation pairs; experiments/decoding_study.py measures each part."""
 
     width: int = 16
     retry_width: int = 64
@@ -30,6 +33,7 @@ class Recipe:
     likelihood: float = 0.6
     fidelity: float = 0.6
     closeness: float = 1.5  # At a diversity of 1.
+    novelty: float = 0.0  # For reaching an edit distance that grows with the diversity.
     unattested: float = 0.08
     detector: float = 0.1
 
@@ -46,23 +50,25 @@ def distinct(candidates: Sequence[Candidate]) -> list[Candidate]:
 class Ranker:
     recipe: Recipe
     diversity: float
-    vocabulary: Vocabulary
+    codec: Codec
     known_phrases: np.ndarray | None
 
     def _content(self, word: str) -> float:
         """How much meaning a word carries, going by its rank: none for the commonest."""
-        (number,) = self.vocabulary.encode([word])
-        rank = len(self.vocabulary) if number == UNK else number - len(RESERVED) + 1
-        return max(0.0, math.log(rank / _GRAMMAR_WORDS)) * tokens.is_word(word)
+        return max(0.0, math.log(self.codec.rank(word) / _GRAMMAR_WORDS)) * tokens.is_word(word)
 
     def values(
-        self, candidates: Sequence[Candidate], beam: Sequence[Candidate], source: Sequence[str]
+        self, candidates: Sequence[Candidate], beam: Sequence[Candidate], original: Source
     ) -> np.ndarray:
+        source = original.words
         recipe, texts = self.recipe, [candidate.words for candidate in candidates]
         values = recipe.consensus * reranking.consensus(texts, [c.words for c in beam])
         values += recipe.likelihood * np.array([candidate.score for candidate in candidates])
         values += recipe.fidelity * reranking.fidelity(texts, source, self._content)
         values -= recipe.closeness * self.diversity * reranking.closeness(texts, source)
+        if recipe.novelty and (enough := _FREEST_DISTANCE * self.diversity):
+            apart = np.array([distance.edit_distance(original.text, c.text) for c in candidates])
+            values += recipe.novelty * np.minimum(apart / enough, 1)
         if self.known_phrases is not None:
             # The cheapest way to seem less close is a stray "a" or "the", which this charges for.
             odd = [phrases.unattested(self.known_phrases, words, source) for words in texts]
@@ -71,40 +77,41 @@ class Ranker:
 
 
 class Pool:
-    """One source's candidates, on their way from `waiting` to `passed` or `objections`."""
+    """One source's candidates, on their way from `waiting` to `passed` or `rejected`."""
 
     def __init__(self, guard: Guard, beam: Sequence[Candidate], ranker: Ranker) -> None:
-        self.source, self.objections = guard.source, Counter[str]()
+        self.source = guard.source
+        self.rejected: list[tuple[str, str]] = []  # Each text, with the objection to it.
         self.passed: list[Candidate] = []
         self.waiting: list[tuple[float, Candidate]] = []  # With their values, best first.
         sound = []
         for candidate in distinct(beam):
+            candidate = candidate._replace(text=ranker.codec.polish(candidate.text, self.source))
             objection = guard.objection(candidate.words) if candidate.ended else "did not end"
             if objection:
-                self.objections[objection] += 1
+                self.rejected.append((candidate.text, objection))
             else:
                 sound.append(candidate)
         if sound:
-            values = ranker.values(sound, beam, guard.source.words)
+            values = ranker.values(sound, beam, guard.source)
             self.waiting = sorted(zip(values, sound, strict=True), key=lambda pair: -pair[0])
 
     @property
     def reason(self) -> str | None:
         if self.passed:
             return None
-        causes = ", ".join(f"{count} {cause}" for cause, count in self.objections.most_common())
+        counts = Counter(objection for _, objection in self.rejected)
+        causes = ", ".join(f"{count} {cause}" for cause, count in counts.most_common())
         return f"no candidate passed the guards ({causes or 'none found'})"
 
 
-def judge_best(
-    pools: Sequence[Pool], count: int, judge: Judge | None, casing: Mapping[str, str], weight: float
-) -> None:
+def judge_best(pools: Sequence[Pool], count: int, judge: Judge | None, weight: float) -> None:
     """Passes `count` candidates of each pool, if it can. The judge is slow, so it sees a few of the
     best at a time; it rejects some, and `weight` of its probability reorders the rest."""
     while pools := [pool for pool in pools if pool.waiting and len(pool.passed) < count]:
         blocks = [pool.waiting[:_JUDGED_AT_ONCE] for pool in pools]
         pairs = [
-            (pool.source.text, pool.source.write(candidate.words, casing))
+            (pool.source.text, candidate.text)
             for pool, block in zip(pools, blocks, strict=True)
             for _, candidate in block
         ]
@@ -116,4 +123,4 @@ def judge_best(
                 if chance >= 0.5:
                     pool.passed.append(candidate)
                 else:
-                    pool.objections["failed the detector"] += 1
+                    pool.rejected.append((candidate.text, "failed the detector"))

@@ -1,149 +1,207 @@
-"""The generator's two train steps: cross-entropy, and multi-objective RL (eq. 13)."""
+"""The generator's two train steps: cross-entropy, and multi-objective RL (eq. 13).
+
+An RL step has three parts: `rollout` draws samples, the host scores them, and `update` learns.
+"""
 
 import dataclasses
+import functools
+import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 import optax
 from jax import Array
-from ml_collections import ConfigDict
 
 from paraphrase_rl.decoding import gumbel, sampling
-from paraphrase_rl.generation.policy import Policy
-from paraphrase_rl.models.pointer_generator import PointerGenerator, Readout
-from paraphrase_rl.objectives import likelihood, reinforce, rewards, shortlist
-from paraphrase_rl.objectives.gradnorm import GradNorm
-from paraphrase_rl.text.vocabulary import PAD
-from paraphrase_rl.training.state import Params, Scalars, TrainState
+from paraphrase_rl.generation.corpus import Batch
+from paraphrase_rl.generation.policy import Network, Params, Policy, teach
+from paraphrase_rl.objectives import likelihood, reinforce, shortlist
+from paraphrase_rl.objectives.gradnorm import GradNorm, GradNormState
+from paraphrase_rl.settings import RlSettings
+from paraphrase_rl.training.state import Scalars, TrainState
 
 
-class Batch(NamedTuple):
-    source: Any  # [B, S]
-    target: Any  # [B, T], with its end mark.
-    rows: Any  # [B] positions in the corpus, by which the host finds references; -1 for padding.
+class Frozen(NamedTuple):
+    """The weights that an RL step reads and does not change."""
+
+    base: Params = None
+    reference: Params = None  # The trained parameters as RL began, if a reward needs them.
 
 
-# (rows [B], samples [B, rewards, N, T], greedy [B, T]) -> rewards [B, rewards, N + 1], greedy last.
-HostRewards = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+class Drawn(NamedTuple):
+    """G is the number of rewards, or 1 where they share their N samples."""
+
+    tokens: Any  # [B, G * N + 1, T]; the last is the greedy output.
+    log_ratio: Any  # [B, G * N + 1]; see `Rollouts`.
 
 
-def _per_token(loss: Array, batch: Batch) -> Array:
-    return loss * (batch.source[:, 0] != PAD).sum() / jnp.maximum((batch.target != PAD).sum(), 1)
+class Scored(NamedTuple):
+    batch: Batch
+    tokens: Any  # As in `Drawn`.
+    scores: Any  # [B, rewards, N + 1], the greedy output's last.
+
+
+def _per_token(loss: Array, batch: Batch, pad: int) -> Array:
+    return loss * (batch.source[:, 0] != pad).sum() / jnp.maximum((batch.target != pad).sum(), 1)
+
+
+def _added(tree: Any, path: tuple[str, ...], part: Any) -> Any:
+    """`tree` with `part` added to its subtree at `path`."""
+    if not path:
+        return jax.tree.map(operator.add, tree, part)
+    return {**tree, path[0]: _added(tree[path[0]], path[1:], part)}
 
 
 @dataclasses.dataclass(frozen=True)
 class CrossEntropyStep:
-    model: PointerGenerator
+    network: Network
     label_smoothing: float = 0.0
     sampled_words: int = 0
 
-    def loss(self, params: Params, batch: Batch, key: Array) -> Array:
-        policy, target = Policy.read(self.model, params, batch.source, key), batch.target
-        if 0 < self.sampled_words < self.model.vocab_size:
-            few_key = jax.random.fold_in(key, 1)
-            few = shortlist.draw(few_key, target, self.model.vocab_size, self.sampled_words)
-            mixture = policy.predict(target, few.restrict(params["projection"]))
-            mixture = mixture._replace(source=few.renumber(batch.source))
-            return likelihood.cross_entropy(mixture, few.renumber(target), self.label_smoothing)
-        return likelihood.cross_entropy(policy.predict(target), target, self.label_smoothing)
+    def loss(self, params: Params, batch: Batch, key: Array, frozen: Params = None) -> Array:
+        policy, target = self.network.read(frozen, params, batch.source, key), batch.target
+        size, words = self.network.vocab_size, None
+        if 0 < self.sampled_words < size:
+            words = shortlist.draw(jax.random.fold_in(key, 1), target, size, self.sampled_words)
+            target = words.renumber(target)
+        distribution = policy.distribution(teach(policy, batch.target), shortlist=words)
+        return likelihood.cross_entropy(
+            distribution, target, self.network.marks.pad, self.label_smoothing
+        )
 
-    def __call__(self, state: TrainState, batch: Batch, key: Array) -> tuple[TrainState, Scalars]:
-        loss, grads = jax.value_and_grad(self.loss)(state.params, batch, key)
+    def __call__(
+        self, state: TrainState, batch: Batch, key: Array, frozen: Params = None
+    ) -> tuple[TrainState, Scalars]:
+        loss, grads = jax.value_and_grad(self.loss)(state.params, batch, key, frozen)
         state, scalars = state.apply(loss, grads)
-        return state, {**scalars, "loss_per_token": _per_token(loss, batch)}
+        return state, {**scalars, "loss_per_token": _per_token(loss, batch, self.network.marks.pad)}
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
+@dataclasses.dataclass(frozen=True)
 class ReinforceStep:
-    """Cross-entropy and one REINFORCE loss a reward, each reward with samples of its own."""
+    """One REINFORCE loss a reward, and cross-entropy unless the settings leave it out."""
 
-    model: PointerGenerator
-    settings: ConfigDict  # config.rl
-    host_rewards: HostRewards
+    network: Network
+    settings: RlSettings
+    best: tuple[float, ...]  # Each reward's best value.
+    max_length: int  # Of a sample.
     label_smoothing: float = 0.0
+
+    @property
+    def objectives(self) -> tuple[str, ...]:
+        return ("ce",) * self.settings.cross_entropy + self.settings.rewards
 
     @property
     def gradnorm(self) -> GradNorm:
         return GradNorm(self.settings.gradnorm_asymmetry, self.settings.gradnorm_learning_rate)
 
-    def init_weights(self) -> Any:
-        weights = self.settings.weights or (1.0,) * (1 + len(self.settings.rewards))
+    def init_weights(self) -> GradNormState:
+        weights = self.settings.weights or (1.0,) * len(self.objectives)
         return self.gradnorm.init(jnp.array(weights, jnp.float32))
 
-    def rollouts(self, policy: Policy, key: Array, length: int) -> tuple[Array, Array]:
-        """Samples [B, rewards, N, T] and the greedy baseline [B, T], decoded side by side."""
-        settings = self.settings
-        count = len(settings.rewards) * settings.samples + 1
+    def rollout(self, params: Params, batch: Batch, key: Array, frozen: Frozen) -> Drawn:
+        """The samples and the greedy baseline, decoded side by side."""
+        settings, marks = self.settings, self.network.marks
+        dropout_key, sample_key = jax.random.split(key)
+        policy = self.network.read(frozen.base, params, batch.source, dropout_key)
+        compared = frozen.reference is not None
 
         def choose(state: Any, tokens: Array, position: Array) -> tuple[Array, Array, Any]:
-            mixture, state = policy.step(state, sampling.previous_token(tokens, position))
-            explorers, last = mixture.at(slice(-1)), mixture.at(slice(-1, None))
-            step_key = jax.random.fold_in(key, position)
+            previous = sampling.previous_token(tokens, position, marks)
+            distribution, state = policy.step(state, previous, position)
+            explorers, last = distribution.at(slice(-1)), distribution.at(slice(-1, None))
+            step_key = jax.random.fold_in(sample_key, position)
             explored = gumbel.explore(step_key, explorers, settings.temperature, settings.gumbel)
-            words = jnp.concatenate([explored, likelihood.most_likely(last)], 1)
-            return words, jnp.zeros(words.shape), state
+            words = jnp.concatenate([explored, last.most_likely()], 1)
+            return (
+                words,
+                distribution.log_probs_of(words) if compared else jnp.zeros(words.shape),
+                state,
+            )
 
-        batch = len(policy.memory.source)
-        tokens = sampling.unroll(choose, policy.start(count), (batch, count, length)).tokens
-        return tokens[:, :-1].reshape(batch, -1, settings.samples, length), tokens[:, -1]
+        count = (1 if settings.shared_samples else len(settings.rewards)) * settings.samples + 1
+        length = min(batch.target.shape[1] + settings.extra_length, self.max_length)
+        shape = len(batch.source), count, length
+        tokens, log_ratio = sampling.unroll(choose, policy.start(count, length), shape, marks)
+        if compared:
+            first = self.network.read(frozen.base, frozen.reference, batch.source, dropout_key)
+            distribution = first.distribution(first.force(tokens))
+            log_ratio -= likelihood.token_log_probs(distribution, tokens, marks.pad).sum(-1)
+        return Drawn(tokens, log_ratio)
 
-    def losses(
-        self, policy: Policy, projections: list[Any], batch: Batch, samples: Array, scores: Array
-    ) -> Array:
-        """Eq. 13's terms [1 + rewards]. Term i reaches the last layer through `projections[i]`."""
-        mixture = policy.predict(batch.target, projections[0])
-        terms = [likelihood.cross_entropy(mixture, batch.target, self.label_smoothing)]
-        readout = policy.force(samples.reshape(len(samples), -1, samples.shape[-1]))
-        count = samples.shape[2]
-        for i, projection in enumerate(projections[1:]):
-            own = Readout(*(x[:, i * count : (i + 1) * count] for x in readout))
-            log_probs = likelihood.token_log_probs(policy.mixture(own, projection), samples[:, i])
-            gain = reinforce.advantages(scores[:, i, :-1], scores[:, i, -1], self.settings.baseline)
+    def losses(self, policy: Policy, layers: list[Params], scored: Scored) -> Array:
+        """Eq. 13's terms [objectives]. Term i passes through `layers[i]`, as the shared layer."""
+        batch, pad, count = scored.batch, self.network.marks.pad, self.settings.samples
+        terms = []
+        if self.settings.cross_entropy:
+            distribution = policy.distribution(teach(policy, batch.target), layers[0])
+            terms = [
+                likelihood.cross_entropy(distribution, batch.target, pad, self.label_smoothing)
+            ]
+        samples = scored.tokens[:, :-1]
+        readout = policy.force(samples)
+        for i, layer in enumerate(layers[len(terms) :]):
+            first = 0 if self.settings.shared_samples else i * count
+            part = operator.itemgetter((slice(None), slice(first, first + count)))
+            distribution = policy.distribution(jax.tree.map(part, readout), layer)
+            log_probs = likelihood.token_log_probs(distribution, part(samples), pad)
+            scores = scored.scores[:, i]
+            gain = reinforce.advantages(scores[:, :-1], scores[:, -1], self.settings.baseline)
             loss = reinforce.surrogate(log_probs.sum(-1), gain)
-            terms.append(likelihood.sentence_mean(loss, batch.source))
+            terms.append(likelihood.sentence_mean(loss, batch.source[:, 0] != pad))
         return jnp.stack(terms)
 
-    def __call__(self, state: TrainState, batch: Batch, key: Array) -> tuple[TrainState, Scalars]:
-        dropout_key, sample_key = jax.random.split(key)
-        names, weights = self.settings.rewards, state.extra.weights
+    def update(
+        self, state: TrainState, scored: Scored, key: Array, frozen: Frozen
+    ) -> tuple[TrainState, Scalars]:
+        batch, path, weights = scored.batch, self.network.shared_layer, state.extra.weights
+        dropout_key, pad = jax.random.split(key)[0], self.network.marks.pad
 
-        def loss_fn(params: Params, projections: list[Any]) -> tuple[Array, Any]:
-            policy = Policy.read(self.model, params, batch.source, dropout_key)
-            frozen = Policy(self.model, *jax.lax.stop_gradient((params, policy.memory)))
-            length = batch.target.shape[1] + self.settings.extra_length
-            samples, greedy = self.rollouts(frozen, sample_key, length)
-            shape = jax.ShapeDtypeStruct((*samples.shape[:2], samples.shape[2] + 1), jnp.float32)
-            scores = jax.pure_callback(self.host_rewards, shape, batch.rows, samples, greedy)
-            terms = self.losses(policy, projections, batch, samples, scores)
-            return weights @ terms, (terms, scores)
+        def loss_fn(params: Params, layers: list[Params]) -> tuple[Array, Array]:
+            policy = self.network.read(frozen.base, params, batch.source, dropout_key)
+            terms = self.losses(policy, layers, scored)
+            return weights @ terms, terms
 
-        # With a copy of the last layer for each objective, one backward pass gives both the total
+        # With a copy of the shared layer for each objective, one backward pass gives both the total
         # gradient and each objective's own gradient there.
-        copies = [state.params["projection"]] * len(weights)
-        (loss, (terms, scores)), (grads, own) = jax.value_and_grad(loss_fn, (0, 1), has_aux=True)(
-            state.params, copies
-        )
-        grads["projection"] = jax.tree.map(lambda *parts: sum(parts), *own)
-        norms = jnp.stack([optax.tree.norm(part) for part in own]) / weights
+        copies = [functools.reduce(operator.getitem, path, state.params)] * len(weights)
+        gradient = jax.value_and_grad(loss_fn, (0, 1), has_aux=True)
+        (loss, terms), (grads, per_objective_grads) = gradient(state.params, copies)
+        grads = _added(grads, path, jax.tree.map(lambda *parts: sum(parts), *per_objective_grads))
+        norms = jnp.stack([optax.tree.norm(part) for part in per_objective_grads]) / weights
 
-        means = jax.vmap(likelihood.sentence_mean, (1, None))
-        sampled = means(scores[..., :-1].mean(-1), batch.source)
-        balance = state.extra
+        means, real = jax.vmap(likelihood.sentence_mean, (1, None)), batch.source[:, 0] != pad
+        sampled, greedy = (
+            means(scored.scores[..., :-1].mean(-1), real),
+            means(scored.scores[..., -1], real),
+        )
+        gradnorm_state = state.extra
         if self.settings.weighting == "gradnorm":
             # A REINFORCE loss is signed, so progress is the reward's distance from its best value.
-            remaining = jnp.array([rewards.ceiling(name) for name in names]) - sampled
-            progress = jnp.concatenate([_per_token(terms[:1], batch), remaining])
-            balance = self.gradnorm.update(balance, norms, progress)
-        state, scalars = state.apply(loss, grads, balance)
+            entropy = _per_token(terms[: int(self.settings.cross_entropy)], batch, pad)
+            remaining = jnp.concatenate([entropy, jnp.array(self.best) - sampled])
+            gradnorm_state = self.gradnorm.update(gradnorm_state, norms, remaining)
+        state, scalars = state.apply(loss, grads, gradnorm_state)
 
         for group, values in (("loss", terms), ("weight", weights), ("grad_norm", norms)):
-            scalars |= {f"{group}/{name}": values[i] for i, name in enumerate(("ce", *names))}
-        for group, values in (
-            ("reward", sampled),
-            ("baseline", means(scores[..., -1], batch.source)),
-        ):
-            scalars |= {f"{group}/{name}": values[i] for i, name in enumerate(names)}
+            scalars |= {f"{group}/{name}": values[i] for i, name in enumerate(self.objectives)}
+        for group, values in (("reward", sampled), ("baseline", greedy)):
+            scalars |= {
+                f"{group}/{name}": values[i] for i, name in enumerate(self.settings.rewards)
+            }
         return state, scalars
+
+    def with_callback(self, score: Callable[[Any, Drawn], Any]) -> Callable[..., Any]:
+        """The whole step as one function, with `score(rows, drawn)` as a host callback."""
+
+        def step(state: TrainState, batch: Batch, key: Array, frozen: Frozen) -> Any:
+            drawn = self.rollout(state.params, batch, key, frozen)
+            shape = len(batch.rows), len(self.settings.rewards), self.settings.samples + 1
+            scores = jax.pure_callback(
+                score, jax.ShapeDtypeStruct(shape, jnp.float32), batch.rows, drawn
+            )
+            return self.update(state, Scored(batch, drawn.tokens, scores), key, frozen)
+
+        return step

@@ -1,6 +1,6 @@
-"""Rewards of Liu et al., section 3.1, in NumPy on token ids.
+"""What a reward is, and those that need no model: Liu et al.'s (section 3.1), novelty and KL.
 
-A reward is one function from `Rollouts` to an array [N]: higher is better, and at most 1.
+A reward is one function from `Rollouts` to an array [N], in which higher is better.
 """
 
 import dataclasses
@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from paraphrase_rl.text import distance
 from paraphrase_rl.text.vocabulary import PAD, UNK
 
 
@@ -16,8 +17,8 @@ from paraphrase_rl.text.vocabulary import PAD, UNK
 class Rollouts:
     """N generated sentences beside their sources and references.
 
-    The arrays [N, length] hold ids, with 0 for padding and no end mark. A source's unknown words
-    have ids of their own; any other unknown word is 1.
+    The arrays [N, length] hold ids of words, with 0 for padding and no end mark. A source's
+    unknown words have ids of their own; any other unknown word is 1.
     """
 
     hypotheses: np.ndarray
@@ -25,9 +26,20 @@ class Rollouts:
     references: np.ndarray
     vectors: np.ndarray  # [V, D] frozen unit word vectors; zero where a word has none.
     texts: Callable[[], list[tuple[str, str, str]]]  # (hypothesis, source, reference), tokenised.
+    # The same three as a user reads them, with case and punctuation. Plain sentences have the
+    # reference "".
+    natural: Callable[[], list[tuple[str, str, str]]] = list
+    # [N] log p(hypothesis) under the model in training, less that under the model RL began with.
+    log_ratio: np.ndarray | None = None
 
 
-Reward = Callable[[Rollouts], np.ndarray]
+@dataclasses.dataclass(frozen=True)
+class Reward:
+    score: Callable[[Rollouts], np.ndarray]
+    best: float = 1.0  # GradNorm measures progress as the distance from this value.
+
+    def __call__(self, rollouts: Rollouts) -> np.ndarray:
+        return np.asarray(self.score(rollouts))
 
 
 def _ngram_matches(a: np.ndarray, b: np.ndarray, n: int) -> np.ndarray:
@@ -88,17 +100,18 @@ def ngram_ori(rollouts: Rollouts) -> np.ndarray:
     return -rouge(rollouts.hypotheses, rollouts.sources, 4)
 
 
-BUILT_IN: dict[str, Reward] = {
-    reward.__name__: reward for reward in (rouge_ref, rouge_ori, sem_ori, ngram_ref, ngram_ori)
-}
+def novelty(rollouts: Rollouts, enough: float) -> np.ndarray:
+    """The share of the input that is reworded, up to `enough`: scrambling earns nothing more."""
+    shares = [distance.rewording(source, output) for output, source, _ in rollouts.natural()]
+    return np.minimum(np.array(shares) / enough, 1.0)
+
+
+def kl(rollouts: Rollouts) -> np.ndarray:
+    """In expectation, minus the KL divergence in nats from the model that RL began with."""
+    return np.zeros(len(rollouts.hypotheses)) if rollouts.log_ratio is None else -rollouts.log_ratio
 
 
 def terms(name: str) -> list[tuple[float, str]]:
     """The weights and names in a sum such as `ngram_ref+0.2*ngram_ori`, which is one objective."""
     first, *rest = re.split(r"\+(\d*\.?\d+)\*", name)
     return [(1.0, first), *zip(map(float, rest[::2]), rest[1::2], strict=True)]
-
-
-def ceiling(name: str) -> float:
-    """A reward's best value. GradNorm measures progress as the distance from it."""
-    return sum(weight for weight, term in terms(name) if term not in ("rouge_ori", "ngram_ori"))

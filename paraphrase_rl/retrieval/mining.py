@@ -1,46 +1,27 @@
 """Finds clusters of paraphrases in a list: near neighbours first, then a detector."""
 
-import zlib
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy import sparse
 
 from paraphrase_rl.errors import require
 from paraphrase_rl.text import tokens
 
-_HASHES = 1 << 16
-_DIMENSIONS = 256
+Embedder = Callable[[Sequence[str]], np.ndarray]  # Texts to unit vectors [N, D].
+
 _LEAST_COSINE = 0.45  # Pairs with less in common are not worth the detector's time.
 _LEAST_MEAN_COSINE = 0.2  # Between two clusters that would have more than _FEW members together.
 _FEW = 4
 
 
-def _vectors(sentences: Sequence[str]) -> np.ndarray:
-    """Unit vectors [N, D]: tf-idf over words and their first five letters, randomly projected."""
-    rows, columns = [], []
-    for row, sentence in enumerate(sentences):
-        words = list(filter(tokens.is_word, tokens.tokenize(sentence)))
-        hashes = {
-            zlib.crc32(term.encode()) % _HASHES for word in words for term in (word, f"{word[:5]} ")
-        }
-        rows += [row] * len(hashes)
-        columns += sorted(hashes)
-    weights = np.log((len(sentences) + 1) / np.maximum(np.bincount(columns, minlength=_HASHES), 1))
-    weights = (0.5 + weights).astype(np.float32)
-    counts = sparse.csr_array((weights[columns], (rows, columns)), shape=(len(sentences), _HASHES))
-    vectors = counts @ np.random.default_rng(0).standard_normal((_HASHES, _DIMENSIONS), np.float32)
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
-
-
 def candidates(vectors: np.ndarray, neighbours: int) -> np.ndarray:
     """Pairs of positions [M, 2] that are worth judging, each once."""
-    faiss, count = require("faiss", "mine"), len(vectors)
+    faiss, (count, dimensions) = require("faiss", "mine"), vectors.shape
     if count < 20_000:
-        index = faiss.IndexFlatIP(_DIMENSIONS)
+        index = faiss.IndexFlatIP(dimensions)
     else:
         lists = int(count**0.5)
-        index = faiss.index_factory(_DIMENSIONS, f"IVF{lists},Flat", faiss.METRIC_INNER_PRODUCT)
+        index = faiss.index_factory(dimensions, f"IVF{lists},Flat", faiss.METRIC_INNER_PRODUCT)
         index.train(vectors)
         index.nprobe = 24
     index.add(vectors)
@@ -83,6 +64,7 @@ def cluster(
 
 def mine(
     sentences: Sequence[str],
+    embed: Embedder,
     judge: Callable[[Sequence[tuple[str, str]]], np.ndarray],
     threshold: float,
     neighbours: int,
@@ -96,7 +78,7 @@ def mine(
     distinct = [sentences[group[0]] for group in groups]
     if len(distinct) < 2:
         return [group for group in groups if len(group) > 1]
-    vectors = _vectors(distinct)
+    vectors = embed(distinct)
     pairs = candidates(vectors, neighbours)
     chances = judge([(distinct[a], distinct[b]) for a, b in pairs])
     merged: dict[int, list[int]] = {}

@@ -16,9 +16,9 @@ import jax
 import numpy as np
 import orbax.checkpoint as ocp
 from flax import serialization, traverse_util
-from ml_collections import ConfigDict
 
 from paraphrase_rl.errors import UserError
+from paraphrase_rl.settings import CheckpointSettings
 
 _log = logging.getLogger(__name__)
 PHASES = ("train", "rl")
@@ -135,7 +135,7 @@ class Archive:
                 arrays, progress = self.load(best)
         return traverse_util.unflatten_dict(arrays, sep=":")["params"], progress.step
 
-    def averaged(self, settings: ConfigDict, phase: str) -> list[int]:
+    def averaged(self, settings: CheckpointSettings, phase: str) -> list[int]:
         """The steps that `checkpoint.average` takes: the last, and regular saves before it. Saves
         made on an interruption have no part, so they cannot change the result."""
         first = self.steps("train")[-1] if phase == "rl" else 0
@@ -143,7 +143,7 @@ class Archive:
         regular = [step for step in earlier if (step - first) % settings.every == 0]
         return [*regular, last][-settings.average :]
 
-    def result(self, settings: ConfigDict, phase: str) -> tuple[Any, int]:
+    def result(self, settings: CheckpointSettings, phase: str) -> tuple[Any, int]:
         """A finished phase's parameters and step, as `config.checkpoint` chooses them."""
         if settings.average == 1:
             return self.params(settings.use, phase)

@@ -2,7 +2,7 @@
 
 model.json            format version, task, config, data hashes, library versions, task's notes
 vocab.json            the vocabulary (a pretrained encoder has tokenizer.json and words.npy)
-weights.safetensors   the finished model's parameters
+weights.safetensors   the finished model's trained parameters; a frozen base is only named
 seen.npy              hashes of the training sentences
 phrases.npy           a generator's hashes of their trigrams; optional
 """
@@ -19,21 +19,29 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 from flax import traverse_util
-from ml_collections import ConfigDict
 
 from paraphrase_rl import assets, files
 from paraphrase_rl.configs import loading
 from paraphrase_rl.data_prep.reader import Pair
 from paraphrase_rl.errors import UserError
+from paraphrase_rl.settings import Settings
 from paraphrase_rl.text.tokens import wording
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 META, VOCAB, TOKENIZER = "model.json", "vocab.json", "tokenizer.json"
 WORD_TABLE, PAIRS = "words.npy", "{}_pairs.json.gz"
 WEIGHTS, CHECKPOINTS = "weights.safetensors", "checkpoints"
 SEEN, PHRASES = "seen.npy", "phrases.npy"
 _PATH_FIELDS = (
-    *("data.dir", "data.train", "data.valid", "data.test", "data.more", "study.tests"),
+    *(
+        "data.dir",
+        "data.train",
+        "data.valid",
+        "data.test",
+        "data.more",
+        "data.sentences",
+        "study.tests",
+    ),
     *("rl.init_from", "rl.vectors", "rl.detector"),
 )
 
@@ -75,7 +83,7 @@ class Stored:
 
     path: Path
     meta: dict[str, Any]
-    config: ConfigDict
+    config: Settings
 
     @classmethod
     def open(cls, model: str | Path, task: str | None = None) -> "Stored":
@@ -94,12 +102,17 @@ class Stored:
                     f"{model} has format version {meta['format_version']}, and this release reads "
                     f"up to {FORMAT_VERSION}; upgrade paraphrase-rl"
                 )
-            config = loading.from_stored(meta["config"])
+            config = Settings.of(loading.from_stored(meta["config"]))
         except (KeyError, TypeError, AttributeError) as error:
             raise UserError(f"{path / META} is damaged: {error!r}") from error
         if task and config.task != task:
             raise UserError(f"{model} is a {config.task} model, and this needs a {task} model")
         return cls(path, meta, config)
+
+    @property
+    def name(self) -> str:
+        """A bundled model's name, or else the path."""
+        return self.path.name if self.path in assets.models().values() else str(self.path)
 
     def checkpoints(self) -> Any:
         from paraphrase_rl.storage import checkpoints  # Orbax is slow to import.
@@ -121,7 +134,7 @@ class Stored:
             return None
         return [Pair(*row) for row in json.loads(gzip.decompress(path.read_bytes()))]
 
-    def sources_seen(self, sources: Iterable[str]) -> float:
+    def sources_seen(self, sources: Iterable[str]) -> float | None:
         """The percentage of sentences that occur in the training data."""
         seen = read_array(self.path / SEEN)
         return 100 * float(np.isin(sentence_hashes(sources), seen).mean())
@@ -140,3 +153,18 @@ class Stored:
                     shutil.copyfile(self.path / name, scratch / name)
             write_weights(scratch / WEIGHTS, params, step, dtype)
             files.write_json(scratch / META, meta)
+
+
+class Untuned(Stored):
+    """A Hugging Face model as it stands: all base, and nothing trained here."""
+
+    def params(self, step: Step = None) -> tuple[Any, int]:
+        if step is not None:
+            raise UserError(f"{self.path} is a Hugging Face model, and has no checkpoints")
+        return {}, 0
+
+    def sources_seen(self, sources: Iterable[str]) -> None:
+        """What it was trained on is not known."""
+
+    def export(self, out: Path, params: Any, step: int, dtype: str = "float32") -> None:
+        raise UserError(f"{self.path} was not trained here; only --format huggingface can hold it")

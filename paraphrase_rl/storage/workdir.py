@@ -12,13 +12,13 @@ from typing import Any
 import filelock
 import jax
 import numpy as np
-from ml_collections import ConfigDict
 
 import paraphrase_rl
 from paraphrase_rl import files
 from paraphrase_rl.configs.loading import flatten
 from paraphrase_rl.data_prep.splits import Data
 from paraphrase_rl.errors import UserError
+from paraphrase_rl.settings import Settings
 from paraphrase_rl.storage import store
 
 _LOCK = ".lock"
@@ -33,6 +33,7 @@ _FREE = (
     "study.",
     "deterministic",
     "rl.init_from",
+    "rl.scoring",
 )
 _LENGTHS = (".epochs", ".steps", ".patience")
 
@@ -56,10 +57,10 @@ def locked(path: Path, wait: bool = False) -> Iterator[None]:
 
 
 def differences(
-    stored: store.Stored, config: ConfigDict, data: Data, free: tuple[str, ...] = ()
+    stored: store.Stored, config: Settings, data: Data, free: tuple[str, ...] = ()
 ) -> list[str]:
     """What sets a run apart from a stored one, leaving out fields that start with `free`."""
-    old, new = flatten(stored.config), flatten(config)
+    old, new = flatten(stored.config.to_dict()), flatten(config.to_dict())
     if old["task"] != new["task"]:
         return [f"task was {old['task']}, now {new['task']}"]
     changed = [
@@ -68,14 +69,16 @@ def differences(
         if old.get(name) != value and not name.startswith(_FREE + free)
         if not name.endswith(_LENGTHS)
     ]
-    for split, now in data.hashes().items():
-        was = stored.meta["data"][split]
-        if split != "test" and was != now:
-            changed.append(f"data.{split} has other pairs ({was['pairs']}, now {now['pairs']})")
+    hashes, none = data.hashes(), {"pairs": 0}
+    for split in ("train", "valid") if "rl." in free else ("train", "valid", "sentences"):
+        was, now = stored.meta["data"].get(split, none), hashes.get(split, none)
+        if was != now:
+            kind = "sentences" if split == "sentences" else "pairs"
+            changed.append(f"data.{split} has other {kind} ({was['pairs']}, now {now['pairs']})")
     return changed
 
 
-def open_existing(path: Path, config: ConfigDict, data: Data) -> store.Stored | None:
+def open_existing(path: Path, config: Settings, data: Data) -> store.Stored | None:
     """The run already in `path`, if there is one and `config` may resume it."""
     if not (path / store.META).is_file():
         names = {p.name for p in path.glob("*") if not p.name.startswith((".partial-", _LOCK))}
@@ -95,12 +98,16 @@ def open_existing(path: Path, config: ConfigDict, data: Data) -> store.Stored | 
 
 def record(
     path: Path,
-    config: ConfigDict,
+    config: Settings,
     data: Data,
     notes: Mapping[str, Any],
     contents: Mapping[str, Any],
+    origin: store.Stored | None = None,
 ) -> None:
-    """Writes all but the weights. model.json comes last: it marks the folder as a run."""
+    """Writes all but the weights. model.json comes last: it marks the folder as a run.
+
+    What `origin`, the model that the run goes on from, has seen stays seen.
+    """
     if jax.process_index():
         return
     for split in ("train", "valid"):
@@ -110,7 +117,9 @@ def record(
         with files.atomic(path / store.PAIRS.format(split)) as scratch:
             pairs = json.dumps(rows, ensure_ascii=False).encode()
             scratch.write_bytes(gzip.compress(pairs, compresslevel=3, mtime=0))
-    seen = np.unique(store.sentence_hashes(text for pair in data.train for text in pair[:2]))
+    texts = {text for pair in data.train + data.sentences for text in pair[:2] if text}
+    earlier = [store.read_array(origin.path / store.SEEN)] if origin else []
+    seen = np.unique(np.concatenate([store.sentence_hashes(texts), *earlier]))
     for name, content in {**contents, store.SEEN: seen}.items():
         if isinstance(content, str):
             files.write_text(path / name, content)

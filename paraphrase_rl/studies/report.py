@@ -18,7 +18,8 @@ _MOST_PAIRS = 2000
 _PLOTS = {
     "loss": ("train loss_per_token", "train loss", "valid loss"),
     "validation": tuple(
-        f"valid {name}" for name in ("bleu2", "rouge1", "bleu_ori1", "ibleu", "accuracy", "f1")
+        f"valid {name}"
+        for name in ("bleu2", "rouge1", "bleu_ori1", "ibleu", "reward", "accuracy", "f1")
     ),
     "rewards of samples": ("train reward/",),
     "objectives' weights": ("train weight/",),

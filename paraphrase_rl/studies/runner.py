@@ -16,6 +16,7 @@ from paraphrase_rl.configs import checks, loading
 from paraphrase_rl.data_prep import splits
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.generation.scoring import Resources
+from paraphrase_rl.settings import Settings
 from paraphrase_rl.storage import store, workdir
 from paraphrase_rl.studies import summary, tables
 from paraphrase_rl.training import data
@@ -46,7 +47,9 @@ def _chosen(config: ConfigDict, *leave_out: str) -> dict[str, Any]:
     usual = loading.flatten(checks.defaults_for(config))
     leave_out += ("study.", "data.dir", "data.train", "data.valid", "data.test", "rl.init_from")
     return {
-        name: [Path(path).name for path in value] if name == "data.more" else value
+        name: [Path(path).name for path in value]
+        if name in ("data.more", "data.sentences")
+        else value
         for name, value in loading.flatten(config).items()
         if value != usual[name] and not name.startswith(leave_out)
     }
@@ -61,6 +64,7 @@ def _pretraining(config: ConfigDict, seed: int, root: Path) -> Job:
     shared = loading.from_stored(
         {**config.to_dict(), "rl": {"rewards": ()}, "study": {}, "seed": seed}
     )
+    shared.data.sentences = ()
     return Job("", shared, root / "pretraining" / _digest(_chosen(shared, "log.", "decode."))[:8])
 
 
@@ -88,12 +92,13 @@ def plan(spec: str, overrides: Mapping[str, Any], path: Path) -> Plan:
 
 
 def _test_sets(config: ConfigDict, pairs: data.Data) -> dict[str, list[Any]]:
+    own = Settings.of(config).data
     sets = {"folds" if config.data.folds else "test": pairs.test} if pairs.test else {}
-    extra = [data.locate(config.data, "test")] if config.data.folds else []
+    extra = [data.locate(own, "test")] if config.data.folds else []
     for path in filter(None, (*extra, *config.study.tests)):
         if (name := Path(path).stem) in sets:
             raise UserError(f"two of the study's test sets are named '{name}'")
-        sets[name] = runs.read_for(config.task, path, data.read_options(config.data))
+        sets[name] = runs.read_for(config.task, path, data.read_options(own))
     if not sets:
         raise UserError("a study needs config.data.test, config.study.tests or config.study.folds")
     return sets
@@ -111,16 +116,18 @@ def _results(job: Job, resources: Resources) -> dict[str, Any] | None:
 
 
 def _run(job: Job, resources: Resources) -> None:
-    pairs = runs.load_data(job.config)
+    settings = Settings.of(job.config)
+    pairs = runs.load_data(settings)
     sets = _test_sets(job.config, pairs)
     hashes = {name: splits.content_hash(test) for name, test in sets.items()}
     if (job.path / RESULTS).is_file():  # Refuses changed settings before any pre-training.
-        workdir.open_existing(job.path, job.config, pairs)
+        workdir.open_existing(job.path, settings, pairs)
     if (done := _results(job, resources)) and done["hashes"] == hashes:
         return
     _log.info("running %s", job.path)
     if job.pretraining:
-        runs.train(job.pretraining.config, job.pretraining.path, wait=True, pairs=pairs)
+        only_pairs = dataclasses.replace(pairs, sentences=[])
+        runs.train(job.pretraining.config, job.pretraining.path, wait=True, pairs=only_pairs)
     runs.train(job.config, job.path, pairs=pairs)
     stored, results = store.Stored.open(job.path), {}
     for name, test in sets.items():

@@ -6,23 +6,23 @@ from typing import TypeVar
 
 import numpy as np
 
-from paraphrase_rl.text.vocabulary import PAD
-
 T = TypeVar("T")
 
 
-def pad(rows: Sequence[Sequence[int]], length: int, count: int | None = None) -> np.ndarray:
+def pad(
+    rows: Sequence[Sequence[int]], length: int, count: int | None = None, fill: int = 0
+) -> np.ndarray:
     """Rows of at most `length` ids as an array [count, length]; extra rows are all padding."""
-    array = np.full((len(rows) if count is None else count, length), PAD, np.int32)
+    array = np.full((len(rows) if count is None else count, length), fill, np.int32)
     for i, row in enumerate(rows):
         array[i, : len(row)] = row
     return array
 
 
-def take(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """`array[rows]`, with zeros where the row is -1."""
+def take(array: np.ndarray, rows: np.ndarray, fill: int = 0) -> np.ndarray:
+    """`array[rows]`, with `fill` where the row is -1."""
     taken = array[rows]
-    taken[rows < 0] = 0
+    taken[rows < 0] = fill
     return taken
 
 

@@ -3,7 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from paraphrase_rl.text.marks import Marks
+
 PAD, UNK, BOS, EOS, EOL = range(5)
+MARKS = Marks(PAD, BOS, EOS, unknown=UNK)
 RESERVED = ("<pad>", "<unk>", "<s>", "</s>", "<eol>")
 CONTINUES = " "  # Starts a piece that continues a word. No token holds a space.
 

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from ml_collections import ConfigDict
 
 from paraphrase_rl.data_prep import augment, splits
 from paraphrase_rl.data_prep.columns import ReadOptions
-from paraphrase_rl.data_prep.reader import TABLE_SUFFIXES, Pair, read_paraphrases
+from paraphrase_rl.data_prep.reader import TABLE_SUFFIXES, Pair, read_paraphrases, read_sentences
 from paraphrase_rl.data_prep.splits import Data
 from paraphrase_rl.errors import UserError
+from paraphrase_rl.settings import DataSettings
 
 _log = logging.getLogger(__name__)
 _STEMS = {"train": ("train",), "valid": ("valid", "dev", "validation"), "test": ("test",)}
@@ -31,10 +31,10 @@ def spread(pairs: list[Pair], limit: int) -> list[Pair]:
     return [pairs[i] for i in np.random.default_rng(0).integers(edges[:-1], edges[1:])]
 
 
-def locate(settings: ConfigDict, split: str) -> str:
+def locate(settings: DataSettings, split: str) -> str:
     """The source that the config names for a split, or "" for none."""
-    if settings[split] or not settings.dir:
-        return settings[split]
+    if (named := getattr(settings, split)) or not settings.dir:
+        return named
     folder = Path(settings.dir)
     if not folder.is_dir():
         raise UserError(f"config.data.dir: {folder} is not a folder")
@@ -50,7 +50,7 @@ def locate(settings: ConfigDict, split: str) -> str:
     return ""
 
 
-def read_options(settings: ConfigDict) -> ReadOptions:
+def read_options(settings: DataSettings) -> ReadOptions:
     columns = settings.first_column, settings.second_column, settings.label_column
     return ReadOptions(*columns, encoding=settings.encoding)
 
@@ -62,9 +62,27 @@ def _subset(pairs: list[Pair], limit: int) -> list[Pair]:
     return [pairs[row] for row in np.sort(rows)]
 
 
-def load(settings: ConfigDict, read: Callable[[str, ReadOptions], list[Pair]]) -> Data:
+def hold_out(pairs: list[Pair]) -> tuple[list[Pair], list[Pair]]:
+    """The pairs to train on, and about a tenth to validate on."""
+    parts = max(min(10, len(pairs)), len(pairs) // _MOST_VALID)
+    return splits.fold(pairs, parts - 1, parts, seed=1)
+
+
+def _sentences(settings: DataSettings) -> list[Pair]:
+    # The column flags describe the pairs' files, if there are any.
+    options = ReadOptions() if settings.train or settings.dir else read_options(settings)
+    records = (record for path in settings.sentences for record in read_sentences(path, options))
+    texts = dict.fromkeys(record.sentences[0] for record in records if record.sentences[0])
+    if settings.sentences and len(texts) < 2:
+        raise UserError(f"{settings.sentences[0]}: too few sentences to train and validate on")
+    return _subset([Pair(text, "") for text in texts], settings.limit)
+
+
+def load(settings: DataSettings, read: Callable[[str, ReadOptions], list[Pair]]) -> Data:
     """Folds and cuts have a seed of their own, so that runs with other seeds share them."""
-    paths = [locate(settings, split) for split in _STEMS]
+    paths, sentences = [locate(settings, split) for split in _STEMS], _sentences(settings)
+    if sentences and not (paths[0] or settings.dir):
+        return Data([], [], [], sentences)
     if not paths[0]:
         where = f"{settings.dir} holds no train.tsv" if settings.dir else "no training data"
         raise UserError(f"{where}: set --config.data.train=FILE or --config.data.dir=FOLDER")
@@ -76,14 +94,13 @@ def load(settings: ConfigDict, read: Callable[[str, ReadOptions], list[Pair]]) -
     if len(train) < (1 if valid else 2):
         raise UserError(f"{paths[0]}: too few pairs to train and validate on")
     if not valid:
-        parts = max(min(10, len(train)), len(train) // _MOST_VALID)
-        train, valid = splits.fold(train, parts - 1, parts, seed=1)
-    return Data(train, valid, test)
+        train, valid = hold_out(train)
+    return Data(train, valid, test, sentences)
 
 
-def augmented(data: Data, settings: ConfigDict) -> Data:
+def augmented(data: Data, settings: DataSettings) -> Data:
     """A generator's data with the pairs of `more`, `reverse` and `implied`."""
-    if not (settings.more or settings.reverse or settings.implied):
+    if not (data.train and (settings.more or settings.reverse or settings.implied)):
         return data
     if not data.test and (settings.more or settings.implied):
         _log.warning("added pairs may repeat your test pairs, unless config.data.test names them")

@@ -8,15 +8,15 @@ import jax
 import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
-from ml_collections import ConfigDict
 
 from paraphrase_rl.errors import UserError
+from paraphrase_rl.settings import Settings
 from paraphrase_rl.training import compiling
 
 _DETERMINISTIC = "--xla_gpu_deterministic_ops=true"
 
 
-def configure(config: ConfigDict) -> None:
+def configure(config: Settings) -> None:
     """Applies `deterministic` and `distributed`. It must come before JAX's first computation."""
     flags = os.environ.get("XLA_FLAGS", "")
     if config.deterministic and _DETERMINISTIC not in flags:
@@ -50,10 +50,10 @@ def on_any_host(flag: bool) -> bool:
 
 
 class DataParallel:
-    def __init__(self, batch_size: int) -> None:
+    def __init__(self, batch_size: int, phase: str) -> None:
         if batch_size % jax.device_count():
             raise UserError(
-                f"config.train.batch_size is {batch_size}, which {jax.device_count()} devices "
+                f"config.{phase}.batch_size is {batch_size}, which {jax.device_count()} devices "
                 "cannot share equally"
             )
         mesh = Mesh(np.array(jax.devices()), ("batch",))
@@ -75,9 +75,13 @@ class DataParallel:
     def shard(self, batch: Any) -> Any:
         return self._place(batch, self._split)
 
-    def jit(self, step: Callable[..., Any], quick: bool = False) -> Callable[..., Any]:
-        """Compiles a function whose first argument is the state, which it consumes."""
-        return compiling.jit(step, quick, donate_argnums=0, out_shardings=self._whole)
+    def jit(
+        self, step: Callable[..., Any], quick: bool = False, consumes: bool = True
+    ) -> Callable[..., Any]:
+        """Compiles a function whose results every device holds, and which `consumes` its first
+        argument."""
+        donated = (0,) if consumes else ()
+        return compiling.jit(step, quick, donate_argnums=donated, out_shardings=self._whole)
 
 
 def local(tree: Any) -> Any:

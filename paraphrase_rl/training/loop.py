@@ -11,16 +11,16 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 from clu import metrics, parameter_overview
-from ml_collections import ConfigDict
 from tqdm import tqdm
 
 from paraphrase_rl import files
 from paraphrase_rl.errors import UserError
+from paraphrase_rl.settings import PhaseSettings, Settings
 from paraphrase_rl.storage import checkpoints, store
 from paraphrase_rl.storage.checkpoints import Progress
 from paraphrase_rl.training import devices, writers
@@ -36,28 +36,37 @@ class Interrupted(KeyboardInterrupt):
     """A signal stopped the run, after it had saved. The argument is the signal's number."""
 
 
+class Rollout(NamedTuple):
+    """What comes before a step that learns from the model's own output."""
+
+    draw: Callable[[Params, Any, jax.Array, Any], Any]  # Jitted: (params, batch, key, frozen).
+    score: Callable[[Any, Any], Any]  # On every host: (batch, what was drawn) to the step's batch.
+
+
 @dataclasses.dataclass(frozen=True)
 class Phase:
     name: str
-    settings: ConfigDict  # Its section of the config.
+    settings: PhaseSettings
     first_step: int
     steps_per_epoch: int
     init: Callable[[], TrainState]
-    step: Callable[[TrainState, Any, jax.Array], tuple[TrainState, Scalars]]
+    step: Callable[[TrainState, Any, jax.Array, Any], tuple[TrainState, Scalars]]
     batch: Callable[[int], Any]  # Depends on the seed and the step within the phase alone.
     validate: Callable[[Params], Validation]
+    frozen: Any = None  # The step's last argument: weights that are no part of the saved state.
+    rollout: Rollout | None = None
 
     @property
     def last_step(self) -> int:
         return self.first_step + length(self.settings, self.steps_per_epoch)
 
 
-def length(settings: ConfigDict, steps_per_epoch: int) -> int:
+def length(settings: PhaseSettings, steps_per_epoch: int) -> int:
     """A phase's steps: `steps` if set, else `epochs`."""
     return settings.steps or settings.epochs * steps_per_epoch
 
 
-def optimizer(config: ConfigDict, settings: ConfigDict, steps_per_epoch: int) -> Any:
+def optimizer(config: Settings, settings: PhaseSettings, steps_per_epoch: int) -> Any:
     """The optimiser of the phase that has these `settings`."""
     return make_optimizer(config.optimizer, settings, length(settings, steps_per_epoch))
 
@@ -82,9 +91,14 @@ def _caught_signals() -> Iterator[list[int]]:
             signal.signal(number, handler)
 
 
-def _summarised_step(phase: Phase, state: TrainState, batch: Any, seed: Any, step: Any) -> Any:
-    """A step with its key, and its scalars as clu averages in which a skipped step has no part."""
-    state, scalars = phase.step(state, batch, jax.random.fold_in(jax.random.key(seed), step))
+def _keyed(function: Callable[..., Any], first: Any, batch: Any, when: Any, frozen: Any) -> Any:
+    """Calls a step or a rollout with the key of `when`: the seed and the step's number."""
+    return function(first, batch, jax.random.fold_in(jax.random.key(when[0]), when[1]), frozen)
+
+
+def _summarised_step(phase: Phase, *arguments: Any) -> Any:
+    """A step, with its scalars as clu averages in which a skipped step has no part."""
+    state, scalars = _keyed(phase.step, *arguments)
     counted = state.skipped_in_a_row == 0
     averages = {
         name: metrics.Average.from_model_output(value[None], mask=counted[None])
@@ -101,9 +115,9 @@ def _merge(a: dict[str, metrics.Average], b: dict[str, metrics.Average]) -> Any:
 class Loop:
     """Runs one phase from its newest sound checkpoint, if it has one, to its end."""
 
-    def __init__(self, workdir: Path, config: ConfigDict, phase: Phase) -> None:
+    def __init__(self, workdir: Path, config: Settings, phase: Phase) -> None:
         self.workdir, self.config, self.phase = workdir, config, phase
-        self.parallel = devices.DataParallel(config.train.batch_size)
+        self.parallel = devices.DataParallel(phase.settings.batch_size, phase.name)
         self.archive = checkpoints.Archive(workdir / store.CHECKPOINTS)
         self.progress = Progress(phase.first_step)
         self.writer: writers.Writer | None = None
@@ -174,16 +188,29 @@ class Loop:
                 f"config.{self.phase.name}.learning_rate, and check any rewards of your own"
             )
 
+    def _stepper(self) -> Callable[[TrainState, int], Any]:
+        """A function that takes the step of a given number."""
+        phase, parallel, quick = self.phase, self.parallel, self.config.quick_compile
+        learn = parallel.jit(functools.partial(_summarised_step, phase), quick)
+        rollout, frozen = phase.rollout, parallel.replicate(phase.frozen)
+        draw: Any = rollout and parallel.jit(functools.partial(_keyed, rollout.draw), quick, False)
+
+        def step(state: TrainState, number: int) -> Any:
+            batch = phase.batch(number - phase.first_step)
+            when = np.uint32(self.config.seed), np.uint32(number)
+            if rollout:
+                drawn = draw(state.params, parallel.shard(batch), when, frozen)
+                batch = rollout.score(batch, jax.device_get(devices.local(drawn)))
+            return learn(state, parallel.shard(batch), when, frozen)
+
+        return step
+
     def _train(self, state: TrainState, bar: tqdm, caught: list[int]) -> None:
         phase, config, progress = self.phase, self.config, self.progress
-        step_fn = functools.partial(_summarised_step, phase)
-        compiled = self.parallel.jit(step_fn, config.quick_compile)
+        step = self._stepper()
         window, since, previous = None, (time.perf_counter(), progress.step), None
         while not self._finished():
-            batch = self.parallel.shard(phase.batch(progress.step - phase.first_step))
-            state, averages = compiled(
-                state, batch, np.uint32(config.seed), np.uint32(progress.step)
-            )
+            state, averages = step(state, progress.step)
             window = averages if window is None else _merge(window, averages)
             jax.block_until_ready(previous)  # Stay at most one step ahead of the devices.
             previous = averages

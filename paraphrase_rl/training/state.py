@@ -7,8 +7,8 @@ import jax.numpy as jnp
 import optax
 from flax import struct
 from jax import Array
-from ml_collections import ConfigDict
 
+from paraphrase_rl.settings import OptimizerSettings, PhaseSettings
 from paraphrase_rl.training import compiling
 
 Params = Any
@@ -59,7 +59,7 @@ class TrainState(struct.PyTreeNode):
 
 
 def make_optimizer(
-    settings: ConfigDict, phase: ConfigDict, steps: int
+    settings: OptimizerSettings, phase: PhaseSettings, steps: int
 ) -> optax.GradientTransformation:
     """The optimiser of `config.optimizer`, at the learning rate of one phase."""
     rate: optax.ScalarOrSchedule = phase.learning_rate

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from paraphrase_rl.pretrained import encoders
+from paraphrase_rl.pretrained import encoders, hub
 from paraphrase_rl.text.vocabulary import RESERVED, Vocabulary
 
 
 def _components(name: str, vocabulary: Vocabulary) -> np.ndarray:
     """The whitened principal components [words, D] of each word's mean piece vector."""
     encoder = encoders.load(name, layers=1)
-    tokenizer = encoders.load_tokenizer(encoder.tokenizer)
+    tokenizer = hub.load_tokenizer(encoder.tokenizer)
     pieces = tokenizer.encode_batch(vocabulary.words, add_special_tokens=False)
     table = np.array([encoder.words[own.ids].sum(0) / max(len(own), 1) for own in pieces])
     return np.linalg.svd(table - table.mean(0), full_matrices=False).U

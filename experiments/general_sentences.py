@@ -1,0 +1,68 @@
+"""`python -m experiments.general_sentences DATA MIX` adds two files of plain sentences to the
+folder MIX, which `prepare` made.
+
+rl.txt, for RL, comes from the training files. dev.tsv, for choosing a recipe, comes from validation
+files, in the five domains of general/sentences.tsv and with none of its sentences.
+"""
+
+import random
+import re
+import sys
+from pathlib import Path
+
+from paraphrase_rl import files
+from paraphrase_rl.data_prep import reader, writer
+from paraphrase_rl.data_prep.columns import ReadOptions
+from paraphrase_rl.text.tokens import wording
+
+_RL_WORDS = range(4, 29)
+_RL = {
+    "intents/clinc150-train": 7000,
+    "intents/snips-train": 4000,
+    "general/wmt": 5000,
+    "general/tatoeba": 3000,
+    "general/paranlu": 2500,
+    "general/asset": 1500,
+}
+_DEV_EACH = 40
+
+
+def _column(path: Path, column: str = "1") -> list[str]:
+    """Its distinct sentences in a fixed random order, without slot markup."""
+    records = reader.read_sentences(str(path), ReadOptions(first_column=column))
+    texts = {re.sub(r"\[([^]]*)\]\(\w+\)", r"\1", record.sentences[0]) for record in records}
+    return random.Random(0).sample(sorted(texts), len(texts))
+
+
+def main(data: Path, mix: Path) -> None:
+    def wordings(*paths: Path, columns: str = "1") -> set[str]:
+        return {wording(text) for path in paths for c in columns for text in _column(path, c)}
+
+    test = wordings(data / "general/sentences.tsv")
+    news = wordings(data / "general/wmt.tsv", columns="12")
+    dev = {
+        "assistant": _column(data / "intents/clinc150-valid.tsv"),
+        "commands": _column(data / "intents/snips-valid.tsv"),
+        "everyday": _column(data / "general/valid.tsv"),
+        "forums": _column(data / "labelled/stsb-valid.tsv"),
+        "news": [text for text in _column(mix / "valid.tsv") if wording(text) in news],
+    }
+    rows = [
+        (text, domain)
+        for domain, texts in dev.items()
+        for text in [t for t in texts if wording(t) not in test and len(t.split()) > 4][:_DEV_EACH]
+    ]
+    writer.write_table(mix / "dev.tsv", [("text", "domain"), *rows])
+
+    held_out = test | {wording(text) for texts in dev.values() for text in texts}
+    pairs = mix / "valid.tsv", data / "general/valid.tsv", data / "labelled/stsb-valid.tsv"
+    held_out |= wordings(*pairs, columns="12") | wordings(data / "intents/clinc150-test.tsv")
+    chosen = []
+    for name, count in _RL.items():
+        texts = (t for t in _column(data / f"{name}.tsv") if wording(t) not in held_out)
+        chosen += [t for t in texts if len(t.split()) in _RL_WORDS and len(t) <= 150][:count]
+    files.write_text(mix / "rl.txt", "".join(f"{text}\n" for text in chosen))
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

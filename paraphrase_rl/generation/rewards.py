@@ -1,0 +1,104 @@
+"""`config.rl.rewards` to functions: the built-in ones, the user's, and sums of them."""
+
+import functools
+import importlib
+import runpy
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from paraphrase_rl.errors import UserError
+from paraphrase_rl.generation.codec import Codec
+from paraphrase_rl.generation.guards import Guard
+from paraphrase_rl.generation.selection import Judge
+from paraphrase_rl.judges.entailment import Entailment
+from paraphrase_rl.judges.similarity import SentenceEmbedder
+from paraphrase_rl.objectives import rewards
+from paraphrase_rl.objectives.rewards import Reward, Rollouts
+from paraphrase_rl.settings import RlSettings
+
+
+def _judged(judge: Judge) -> Reward:
+    return Reward(lambda rollouts: judge([(s, output) for output, s, _ in rollouts.natural()]))
+
+
+def _guards(codec: Codec) -> Reward:
+    """1 for an output to which no guard objects, and 0 for any other."""
+
+    @functools.lru_cache(1024)
+    def guard(source: str) -> Guard:
+        return Guard.build(codec.read(source), (), codec, codec.known_names)
+
+    return Reward(
+        lambda rollouts: np.array(
+            [
+                guard(s).objection(codec.tokenize(output)) is None
+                for output, s, _ in rollouts.natural()
+            ],
+            float,
+        )
+    )
+
+
+def _built_in(settings: RlSettings, codec: Codec) -> dict[str, Callable[[], Reward]]:
+    """Each is made only if it is named, since some load a model."""
+    recall = settings.rouge == "recall"
+    return {
+        "rouge_ref": lambda: Reward(functools.partial(rewards.rouge_ref, recall=recall)),
+        "rouge_ori": lambda: Reward(functools.partial(rewards.rouge_ori, recall=recall), 0.0),
+        "sem_ori": lambda: Reward(rewards.sem_ori),
+        "ngram_ref": lambda: Reward(rewards.ngram_ref),
+        "ngram_ori": lambda: Reward(rewards.ngram_ori, 0.0),
+        "entailment": lambda: _judged(Entailment(settings.judge)),
+        "similarity": lambda: _judged(SentenceEmbedder(settings.embedder).cosines),
+        "novelty": lambda: Reward(functools.partial(rewards.novelty, enough=settings.novelty)),
+        "guards": lambda: _guards(codec),
+        "kl": lambda: Reward(rewards.kl, 0.0),
+    }
+
+
+def _users(name: str, known: list[str]) -> Reward:
+    place, _, function = name.rpartition(":")
+    if not place:
+        raise UserError(
+            f"unknown reward '{name}': use {', '.join(known)}, or name a function of your own "
+            "as module:function or file.py:function; write a sum as a+0.5*b"
+        )
+    try:
+        if place.endswith(".py"):
+            found = runpy.run_path(place)[function]
+        else:
+            found = getattr(importlib.import_module(place), function)
+    except Exception as error:
+        raise UserError(f"cannot load the reward '{name}': {error!r}") from error
+    return Reward(found, getattr(found, "best", 1.0))
+
+
+def names(settings: RlSettings) -> set[str]:
+    """Every reward that some objective uses."""
+    return {term for name in settings.rewards for _, term in rewards.terms(name)}
+
+
+def resolve(
+    settings: RlSettings, codec: Codec, provided: Mapping[str, Reward]
+) -> dict[str, Reward]:
+    """One reward an objective. `provided` are those that the caller has wired in."""
+    if not settings.cross_entropy and not {"rouge_ref", "ngram_ref"}.isdisjoint(names(settings)):
+        raise UserError("rouge_ref and ngram_ref need references, and so config.rl.cross_entropy")
+    built_in = _built_in(settings, codec)
+
+    @functools.cache
+    def find(name: str) -> Reward:
+        if name in provided:
+            return provided[name]
+        return built_in[name]() if name in built_in else _users(name, [*built_in, "detector"])
+
+    def total(name: str) -> Reward:
+        parts = [(weight, find(term)) for weight, term in rewards.terms(name)]
+
+        def score(rollouts: Rollouts) -> np.ndarray:
+            return np.sum([weight * part(rollouts) for weight, part in parts], 0)
+
+        return Reward(score, sum(weight * part.best for weight, part in parts))
+
+    return {name: total(name) for name in settings.rewards}
