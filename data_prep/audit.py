@@ -8,7 +8,7 @@ from paraphrase_rl.text.tokens import wording
 
 
 def audit(train: Sequence[Pair], test: Sequence[Pair]) -> dict[str, float]:
-    """Sentences count as the same if they differ only in case, punctuation or spacing.
+    """Sentences count as the same if they have the same `wording`.
 
     The `_seen` figures are percentages of the test pairs. `duplicates` counts the pairs that
     repeat an earlier pair of their own file, in both files together.
