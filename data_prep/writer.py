@@ -1,8 +1,10 @@
 """Tables as TSV, CSV or xlsx. Text written for a spreadsheet cannot become a formula."""
 
 import csv
+import errno
+import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from paraphrase_rl.errors import UserError, require
 
 SUFFIXES = (".tsv", ".csv", ".xlsx")
 _NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+_RETURN = re.compile(r"\r\n?")
 _XLSX_CELL, _XLSX_ROWS = 32_767, 1_048_576
 
 
@@ -23,6 +26,18 @@ def _inert(value: Any) -> Any:
     ):
         return f"'{value}"
     return as_text(value) if isinstance(value, list | dict) else value
+
+
+def _store(step: Callable[[Any], None], value: Any) -> None:
+    """openpyxl keeps rows in a temporary file, and lxml has its own error for a full device."""
+    try:
+        step(value)
+    except Exception as error:
+        if type(error).__name__ != "SerialisationError":
+            raise
+        raise OSError(
+            errno.EIO, f"no room for its rows in the temporary folder ({error})"
+        ) from error
 
 
 def _write_xlsx(path: Path, rows: Iterable[Sequence[Any]]) -> None:
@@ -42,19 +57,23 @@ def _write_xlsx(path: Path, rows: Iterable[Sequence[Any]]) -> None:
         written.data_type = "s"
         return written
 
+    packed = io.BytesIO()  # On a full device, openpyxl would leave its archive open.
     try:
         for number, row in enumerate(rows, 1):
             if number > _XLSX_ROWS:
                 raise UserError(f"xlsx holds at most {_XLSX_ROWS:,} rows; write CSV instead")
-            sheet.append([cell(value, number) for value in row])
+            _store(sheet.append, [cell(value, number) for value in row])
     finally:
-        book.save(path)  # Also on failure, since only saving closes the sheet's own scratch file.
+        _store(book.save, packed)  # Also on failure: only saving closes the temporary file.
+    path.write_bytes(packed.getbuffer())
 
 
-def write_table(path: Path, rows: Iterable[Sequence[Any]]) -> None:
+def write_table(
+    path: Path, rows: Iterable[Sequence[Any]], inputs: Iterable[str | Path] = ()
+) -> None:
     """Streams rows, the header first. TSV is for programs, and is written as it is."""
     suffix = path.suffix.lower()
-    with files.atomic(path) as scratch:
+    with files.atomic(path, inputs) as scratch:
         if suffix == ".xlsx":
             _write_xlsx(scratch, rows)
             return
@@ -62,6 +81,7 @@ def write_table(path: Path, rows: Iterable[Sequence[Any]]) -> None:
             if suffix == ".csv":
                 csv.writer(file).writerows(map(_inert, row) for row in rows)
             else:
+                # `csv` would not quote a carriage return here.
                 csv.writer(file, delimiter="\t", lineterminator="\n").writerows(
-                    map(as_text, row) for row in rows
+                    [_RETURN.sub("\n", as_text(cell)) for cell in row] for row in rows
                 )

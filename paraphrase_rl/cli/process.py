@@ -4,6 +4,7 @@ import ctypes
 import gc
 import os
 import platform
+import signal
 import sys
 from pathlib import Path
 
@@ -36,6 +37,20 @@ def quiet_abandoned_writes() -> None:
             usual(event)
 
     sys.unraisablehook = hook
+
+
+def unwind_when_stopped() -> None:
+    """Makes SIGTERM and SIGHUP stop the program as Ctrl-C does, so that scratch files are removed.
+    A second signal kills it outright."""
+
+    def stop(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        raise KeyboardInterrupt(number)
+
+    for name in ("SIGTERM", "SIGHUP"):
+        # Windows has no SIGHUP, and under nohup it is ignored.
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, stop)
 
 
 def configure_jax() -> None:
