@@ -3,52 +3,20 @@
 import dataclasses
 import logging
 import re
+import statistics
 from collections.abc import Sequence
 
+from paraphrase_rl.data_prep import headers
+from paraphrase_rl.data_prep.headers import LABEL_NAMES, Rows, key
+from paraphrase_rl.data_prep.labels import parse_label
 from paraphrase_rl.errors import UserError
 
 _log = logging.getLogger(__name__)
 
-_PAIRS = [
-    *[
-        (f"{stem}{a}", f"{stem}{b}")
-        for stem in ("sentence", "question", "text", "string", "sent", "s", "q")
-        for a, b in ("12", "ab")
-    ],
-    ("1string", "2string"),
-    ("source", "target"),
-    ("source", "reference"),
-    ("src", "tgt"),
-    ("src", "trg"),
-    ("first", "second"),
-    ("input", "output"),
-    ("input", "target"),
-    ("inputtext", "targettext"),
-    ("premise", "hypothesis"),
-    *[(stem, "paraphrase") for stem in ("source", "original", "sentence", "text", "question")],
-]
-_SINGLES = ("text", "sentence", "question", *(first for first, _ in _PAIRS))
-_LABEL_NAMES = (
-    "label",
-    "isduplicate",
-    "class",
-    "quality",
-    "isparaphrase",
-    "goldlabel",
-    "duplicate",
-)
+_LABEL_HINT = re.compile(r"label|dup|paraphrase|same|similar|equivalent|match|gold|^(target|y)$")
 _ID_NAMES = ("id", "pid", "pairid", "testid", "idx")
-
-_SPELLINGS = {
-    "P": ("p", "1", "1.0", "1,0", "true", "yes", "paraphrase", "duplicate"),
-    "SP": ("sp", "semi-paraphrase"),
-    "NP": ("np", "0", "0.0", "0,0", "false", "no", "non-paraphrase"),
-    "": ("", "xx"),  # DPIL's test files mark their missing labels XX.
-}
-_LABELS = {spelling: label for label, group in _SPELLINGS.items() for spelling in group}
-_VOTES = re.compile(r"\(\s*([0-6])\s*,\s*6\s*\)")
+_ALSO_TAGS = ("source", "src", "input", "first", "original")  # `source` may hold "web".
 _NOT_A_SENTENCE = re.compile(r"https?://\S+|[\w.-]*\d")
-UNDECIDED = "undecided"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -61,6 +29,11 @@ class ReadOptions:
     id_column: str = ""
     encoding: str = ""
 
+    def names(self) -> list[str]:
+        """The columns that are given by name, and so must be in the header."""
+        chosen = (self.first_column, self.second_column, self.label_column)
+        return [name for name in chosen if name not in ("", "none") and not name.isdecimal()]
+
 
 @dataclasses.dataclass(frozen=True)
 class Layout:
@@ -72,131 +45,122 @@ class Layout:
     has_header: bool
 
 
-def parse_label(value: str) -> str | None:
-    """P, SP, NP, "" for none, UNDECIDED for the Twitter corpus's 3 votes of 6; else None."""
-    value = value.strip().lower()
-    if votes := _VOTES.fullmatch(value):
-        return "P" if int(votes[1]) >= 4 else "NP" if int(votes[1]) <= 2 else UNDECIDED
-    return _LABELS.get(value)
+def _first_row(name: str, rows: Rows, options: ReadOptions) -> tuple[int, bool]:
+    """Where a table without usual names starts, below any titles, and whether with a header."""
+    wide = [i for i, row in enumerate(rows) if sum(bool(cell.strip()) for cell in row) > 1]
+    start = wide[0] if wide and wide[0] < min(headers.TOP, 2 * len(wide) + 1) else 0
+    found = headers.is_header(rows[start], rows[start + 1 :])
+    if found is None and not options.first_column:
+        raise UserError(
+            f"{name}: cannot tell whether '{', '.join(rows[start])}' is a header or data; give "
+            f"--first-column '{rows[start][0]}' (data.first_column) for a header, or a number"
+        )
+    return start, bool(found)
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower()) or name
+def _holds_labels(cells: Sequence[str], share: float = 0.8) -> bool:
+    return sum(parse_label(cell) is not None for cell in cells) > share * len(cells)
 
 
-def _named(row: Sequence[str], count: int) -> tuple[int, ...] | None:
-    keys = [_key(cell) for cell in row]
-    for group in _PAIRS if count == 2 else [(name,) for name in _SINGLES]:
-        if all(name in keys for name in group):
-            return tuple(keys.index(name) for name in group)
-    return None
+def _by_name(names: list[str], cells: Rows, count: int) -> tuple[int, ...] | None:
+    """The usual columns, unless `source` or its like holds tags beside a column of sentences."""
+    usual = headers.named(names, count)
+    if usual and key(names[usual[0]]) in _ALSO_TAGS:
+        lengths = [statistics.fmean(map(headers.words, own or [""])) for own in cells]
+        others = [n for i, n in enumerate(lengths) if i not in (headers.named(names, 2) or usual)]
+        if lengths[usual[0]] <= 2 and max(others, default=0) >= 2 * max(lengths[usual[0]], 1):
+            return None
+    return usual
 
 
-def is_header(row: Sequence[str]) -> bool:
-    return _named(row, 2) is not None or (len(row) > 1 and _named(row, 1) is not None)
+def _by_contents(cells: Rows, count: int) -> Sequence[int] | None:
+    """The columns of text, if there are just `count`. A column of single words beside one of
+    phrases holds tags, as in `text, intent`."""
+    texts = [
+        i
+        for i, own in enumerate(cells)
+        if not _holds_labels(own)
+        and sum(not _NOT_A_SENTENCE.fullmatch(cell) for cell in own) > len(own) / 2
+    ]
+    texts = list(range(count)) if len(cells) == count else texts
+    phrases = [i for i in texts if headers.mostly_phrases(cells[i])]
+    tags = [i for i in texts if all(headers.words(cell) == 1 for cell in cells[i])]
+    if phrases and tags and (len(texts) > count or len(cells[tags[0]]) > 1):
+        return phrases if count == len(phrases) == len(texts) - len(tags) == 1 else None
+    return texts if len(texts) == count else None
 
 
-def _header_row(rows: Sequence[Sequence[str]], count: int, options: ReadOptions) -> int | None:
-    chosen = (options.first_column, options.second_column, options.label_column)
-    wanted = {_key(name) for name in chosen if name not in ("", "none") and not name.isdecimal()}
-    for i, row in enumerate(rows[:20]):
-        if (wanted and wanted <= set(map(_key, row))) or _named(row, count):
-            return i
-        if sum(" " in cell.strip() for cell in row) > 1 and len(row) == len(rows[-1]):
-            break  # Data has begun.
-    return None
+def _label(name: str, names: list[str], cells: Rows, free: list[int], keyed: bool) -> int | None:
+    """The column of labels among those that are `free`, where none has a usual name."""
+    found = [i for i in free if _holds_labels(cells[i], 0.8 if keyed else 0.5)]
+    if keyed and names[0] == "1":  # pandas writes its index, 0, 1, ..., under no name.
+        found = [i for i in found if i]
+    likely = [
+        i
+        for i in found
+        if not keyed or _LABEL_HINT.search(key(names[i])) or "NP" in cells[i] or "P" in cells[i]
+    ]
+    if found and len(likely) != 1:
+        raise UserError(
+            f"{name}: column {' or '.join(repr(names[i]) for i in found)} could be the label; name "
+            "it with --label-column (data.label_column), or give --label-column none"
+        )
+    return likely[0] if likely else None
 
 
-def _looks_like_names(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether a first row of unknown names differs in kind from the rows below it."""
-    if not below or any(parse_label(cell) for cell in row):
-        return False
-    columns = [[other[i] for other in below if i < len(other)] for i in range(len(row))]
-    if any(
-        cell.strip().isidentifier() and parse_label(cell) is None and all(map(parse_label, column))
-        for cell, column in zip(row, columns, strict=True)
-    ):
-        return True
-    phrases = sum(any(" " in cell.strip() for cell in other) for other in below)
-    return all(cell.strip().isidentifier() for cell in row) and phrases > 0.8 * len(below)
-
-
-def _by_contents(rows: Sequence[Sequence[str]], width: int) -> tuple[list[int], list[int]]:
-    """The columns that hold sentences, and those that hold labels."""
-    sentences, labels = [], []
-    for i in range(width):
-        cells = [row[i].strip() for row in rows if i < len(row) and row[i].strip()]
-        if cells and sum(parse_label(cell) is not None for cell in cells) > 0.8 * len(cells):
-            labels.append(i)
-        elif sum(not _NOT_A_SENTENCE.fullmatch(cell) for cell in cells) > len(cells) / 2:
-            sentences.append(i)
-    return sentences, labels
-
-
-def _sentences_and_tags(rows: Sequence[Sequence[str]], columns: Sequence[int]) -> bool:
-    """Whether one column holds phrases and another only single words, as `text, intent` does."""
-    phrases = [sum(" " in row[i].strip() for row in rows if i < len(row)) for i in columns]
-    return min(phrases) == 0 and max(phrases) > len(rows) / 2
-
-
-def find_layout(
-    name: str, rows: Sequence[Sequence[str]], count: int, options: ReadOptions, keyed: bool
-) -> Layout:
+def find_layout(name: str, rows: Rows, count: int, options: ReadOptions, keyed: bool) -> Layout:
     """The layout of a table with `count` sentences a row, from its first non-empty rows.
 
     `keyed` says that the first row is certainly the header, as for JSON objects.
     """
-    header = 0 if keyed else _header_row(rows, count, options)
-    start = header
-    if start is None:  # Titles are the leading rows with a single cell.
-        start = next((i for i, row in enumerate(rows[:20]) if len(row) > 1), 0)
-        header = start if _looks_like_names(rows[start], rows[start + 1 :]) else None
-        if header is not None:
-            _log.info("%s: taking '%s' for its header", name, ", ".join(rows[header]))
-    start += header is not None
-    if header is None:
-        widths = [len(row) for row in rows[start:]]
-        names = [str(i + 1) for i in range(max(widths, key=widths.count))]
-    else:
-        names = [cell.strip() or str(i + 1) for i, cell in enumerate(rows[header])]
+    header = 0 if keyed else headers.usual_header(rows, count, options.names())
+    start, keyed = _first_row(name, rows, options) if header is None else (header, True)
+    if keyed:
+        names = [cell.strip() or str(i + 1) for i, cell in enumerate(rows[start])]
         names = [n if n not in names[:i] else f"{n}.{i + 1}" for i, n in enumerate(names)]
-    keys = [_key(column) for column in names]
-    listing = ", ".join(names) if header is not None else f"1 to {len(names)}, with no header"
+    else:
+        names = [str(i + 1) for i in range(statistics.mode(map(len, rows[start:])))]
+    keys = [key(column) for column in names]
+    cells = [headers.column(rows[start + keyed :], i) for i in range(len(names))]
+    listing = ", ".join(names) if keyed else f"1 to {len(names)}, with no header"
 
     def locate(choice: str, usual: Sequence[str] = ()) -> int | None:
         if not choice:
-            return next((keys.index(key) for key in usual if key in keys), None)
-        if _key(choice) in keys:
-            return keys.index(_key(choice))
+            return next((keys.index(own) for own in usual if own in keys), None)
+        if key(choice) in keys:
+            return keys.index(key(choice))
         if choice.isdecimal() and 1 <= int(choice) <= len(names):
             return int(choice) - 1
         raise UserError(f"{name}: no column '{choice}'; its columns are {listing}")
 
-    texts, labels = _by_contents(rows[start:], len(names))
-    usual: Sequence[int] | None = _named(names, count)
-    if usual is None and count in (len(texts), len(names)):
-        usual = texts if len(texts) == count else range(count)
-        if header is not None and _sentences_and_tags(rows[start:], usual):
-            usual = None
     chosen = [locate(choice) for choice in (options.first_column, options.second_column)[:count]]
-    sentences = tuple(
-        column for i, own in enumerate(chosen)
-        if (column := usual[i] if own is None and usual else own) is not None
-    )  # fmt: skip
+    by_name = _by_name(names, cells, count)
+    usual = by_name or _by_contents(cells, count)
+    picked = (usual[i] if own is None and usual else own for i, own in enumerate(chosen))
+    sentences = tuple(i for i in picked if i is not None)
     if len(set(sentences)) < count:
         flags = "--first-column and --second-column" if count == 2 else "--first-column"
         raise UserError(
             f"{name}: cannot tell which columns hold the sentences (columns: {listing}); "
             f"name them with {flags} (in a config, data.first_column and data.second_column)"
         )
+    guessed = header is None or (None in chosen and not by_name)
     identifier = locate(options.id_column, _ID_NAMES)
-    label = None if options.label_column == "none" else locate(options.label_column, _LABEL_NAMES)
-    labels = [i for i in labels if i not in (*sentences, identifier)]
-    if label is None and labels and count == 2 and options.label_column != "none":
-        if len(labels) > 1:
-            raise UserError(
-                f"{name}: columns {' and '.join(names[i] for i in labels)} could each be the "
-                "label; name one with --label-column (data.label_column), or 'none'"
-            )
-        label = labels[0]
-    return Layout(names, sentences, label, identifier, start, header is not None)
+    label = None if options.label_column == "none" else locate(options.label_column, LABEL_NAMES)
+    if label is None and count == 2 and options.label_column != "none":
+        free = [i for i in range(len(names)) if i not in (*sentences, identifier)]
+        label = _label(name, names, cells, free, keyed)
+        guessed |= label is not None
+    if guessed:
+        _log.info(
+            "%s: %s; sentences from column %s%s",
+            name,
+            f"the header is '{listing}'" if keyed else "no header",
+            " and ".join(names[i] for i in sentences),
+            ""
+            if count == 1
+            else "; no labels"
+            if label is None
+            else f"; labels from {names[label]}",
+        )
+    return Layout(names, sentences, label, identifier, start + keyed, keyed)

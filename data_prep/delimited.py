@@ -2,34 +2,59 @@
 
 import csv
 import itertools
+import logging
 from collections import Counter
 from collections.abc import Iterator
 
-from paraphrase_rl.data_prep.columns import is_header
+from paraphrase_rl.data_prep import headers
+from paraphrase_rl.data_prep.columns import ReadOptions
 from paraphrase_rl.data_prep.streams import MAX_LINE, Text
 from paraphrase_rl.errors import UserError
+
+_log = logging.getLogger(__name__)
+_DELIMITERS = "\t,;|"
 
 Row = tuple[int, list[str]]  # The line where a record starts, and its cells.
 
 
-def _delimiter(lines: list[str], suffix: str) -> str:
-    candidates = "\t,;|"
-    tables = {d: [next(csv.reader([line], delimiter=d)) for line in lines] for d in candidates}
-    for i in range(min(len(lines), 20)):
-        for delimiter in candidates:
-            if is_header(tables[delimiter][i]):
-                return delimiter
-    if sum("\t" in line for line in lines) > len(lines) / 2:
+def _head(text: Text) -> list[str]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    return list(itertools.islice((line for line in text if line.strip()), 200))
+
+
+def _split(lines: list[str], delimiter: str) -> list[list[str]]:
+    return [next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) for line in lines]
+
+
+def starts_with_header(text: Text) -> bool:
+    """Whether text whose name does not say so is a table, as a spreadsheet's .txt is."""
+    lines = _head(text)
+    for delimiter in _DELIMITERS if lines else "":
+        rows = _split(lines, delimiter)
+        if len(rows[0]) > 1 and f"{delimiter} " not in lines[0]:
+            return headers.usual_header(rows, 1) == 0
+    return False
+
+
+def _delimiter(lines: list[str], suffix: str, count: int, options: ReadOptions) -> str:
+    """The one that gives a usual header, or else rows of one width. A single column gets a tab."""
+    tables = {delimiter: _split(lines, delimiter) for delimiter in _DELIMITERS}
+    found = {d: headers.usual_header(rows, count, options.names()) for d, rows in tables.items()}
+    if widths := {d: len(tables[d][i]) for d, i in found.items() if i is not None}:
+        return max(widths, key=lambda delimiter: widths[delimiter])
+    if sum("\t" in line for line in lines) > len(lines) / 2 or suffix not in (".csv", ".tsv", ""):
         return "\t"
+    if count == 1 and not options.first_column:  # A mark before a space is a sentence's own.
+        tables = {d: _split([line.replace(f"{d} ", " ") for line in lines], d) for d in tables}
 
     def regularity(delimiter: str) -> tuple[int, bool]:
         widths = Counter(len(row) for row in tables[delimiter] if len(row) > 1)
         return max(widths.values(), default=0), delimiter != ","
 
-    best = max(candidates[1:], key=regularity)
+    best = max(_DELIMITERS[1:], key=regularity)
     # Prose has commas too, so only a .csv file is split on the evidence of a few lines.
     needed = len(lines) / 2 if suffix == ".csv" else 0.9 * len(lines)
-    return best if regularity(best)[0] > needed and suffix in (".csv", ".tsv", "") else "\t"
+    return best if regularity(best)[0] > needed else "\t"
 
 
 def _quoted_rows(text: Text, delimiter: str) -> Iterator[Row]:
@@ -56,7 +81,7 @@ def _quotes_are_text(text: Text, delimiter: str) -> bool:
     widths: Counter[int] = Counter()
     stray = False
     for _, cells in _bare_rows(text, delimiter):
-        if len(cells) > 1:
+        if len(cells) > 1 or (widths and '"' in cells[0]):
             widths[len(cells)] += 1
         for cell in map(str.strip, cells):
             if '"' in cell and not stray:
@@ -69,18 +94,35 @@ def _quotes_are_text(text: Text, delimiter: str) -> bool:
         if delimiter != "\t":
             return not sum(1 for _ in rows)
         # Two stray quotes can pair up and swallow the records between them.
-        swallowed = any("\t" in cell for cells in rows for cell in cells)
+        swallowed = [cell for cells in rows for cell in cells if "\t" in cell]
     except UserError:
         return delimiter == "\t" or len(widths) == 1
-    return swallowed and len(widths) == 1
+    if len(widths) == 1 and any("\n" in cell for cell in swallowed):
+        _log.warning("%s: reading quotes as text, since they would join whole rows", text.name)
+    return bool(swallowed) and len(widths) == 1
 
 
-def read_delimited(text: Text, suffix: str) -> Iterator[Row]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    head = list(itertools.islice((line for line in text if line.strip()), 200))
+def _check_joined_lines(text: Text, suffix: str) -> None:
+    """In a single column, two stray quotes look just like a cell of several lines."""
+    for number, cells in _quoted_rows(text, "\t"):
+        if len(cells) == 1 and "\n" in cells[0]:
+            joined = f"{text.name}, line {number}: quotes join this line to the next"
+            if suffix != ".csv":
+                raise UserError(
+                    f"{joined}; name the file .txt if each line is a sentence, or .csv if a "
+                    "sentence may span lines"
+                )
+            _log.warning("%s; name the file .txt if each line is a sentence", joined)
+            return
+
+
+def read_delimited(text: Text, suffix: str, count: int, options: ReadOptions) -> Iterator[Row]:
+    head = _head(text)
     if not head:
         return
-    declared = len(head[0].strip()) == 5 and head[0].startswith("sep=")  # Excel's own hint.
-    delimiter = head[0][4] if declared else _delimiter(head, suffix)
+    declared = head[0].strip(" \n") in (f"sep={d}" for d in _DELIMITERS + ":^~")  # Excel's hint.
+    delimiter = head[0].lstrip()[4] if declared else _delimiter(head, suffix, count, options)
     read = _bare_rows if _quotes_are_text(text, delimiter) else _quoted_rows
+    if read is _quoted_rows and delimiter == "\t" and count == 1:
+        _check_joined_lines(text, suffix)
     yield from itertools.islice(read(text, delimiter), declared, None)

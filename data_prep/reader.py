@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from paraphrase_rl import assets
-from paraphrase_rl.data_prep import columns, delimited, streams, structured, tfds
+from paraphrase_rl.data_prep import columns, delimited, labels, streams, structured, tfds
 from paraphrase_rl.data_prep.columns import ReadOptions
 from paraphrase_rl.data_prep.structured import Row, as_text
 from paraphrase_rl.errors import UserError
@@ -70,119 +70,152 @@ def aligned_lines(paths: Sequence[str], encoding: str = "") -> list[list[str]]:
     return files
 
 
-def _file_rows(path: str, stream: IO[bytes], encoding: str) -> tuple[Iterator[Any], bool, str]:
+class _Table(NamedTuple):
+    rows: Iterator[Row]
+    keyed: bool  # Whether the first row is certainly a header.
+    unit: str  # What a row's number counts.
+
+
+def _file_table(
+    path: str, stream: IO[bytes], count: int, options: ReadOptions, plain: bool
+) -> _Table | streams.Text:
     name, suffix = streams.display_name(path), suffix_of(path)
-    magic = stream.read(4)
-    if magic == b"PK\x03\x04":
-        return structured.read_xlsx(name, stream), False, "row"
-    if magic in (b"\xd0\xcf\x11\xe0", b"PAR1", b"%PDF"):
+    magic = stream.read(5)
+    if magic.startswith(b"PK\x03\x04"):
+        return _Table(structured.read_xlsx(name, stream, count), False, "row")
+    if magic.startswith((b"\xd0\xcf\x11\xe0", b"PAR1\x15", b"%PDF-")):
         raise UserError(f"{name}: xls, Parquet and PDF are not read; save it as xlsx or CSV")
-    text = streams.Text(name, stream, encoding)
+    text = streams.Text(name, stream, options.encoding)
+    if plain and not delimited.starts_with_header(text):
+        return text
     with text.reader() as reader:
         head = reader.read(streams.MAX_LINE).lstrip()
     if suffix == ".xml" or re.match(r"<(\?xml|!DOCTYPE|Data\b)", head):
-        return *structured.read_xml(text), "record"
+        return _Table(*structured.read_xml(text), "record")
     if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\{\s*"|\[\s*[{\["]', head):
         lines = suffix in (".jsonl", ".ndjson") and not head.startswith("[")
         if lines or re.match(r"[{\[].*[}\]]\s*\n\s*[{\[]", head):
-            return *structured.read_json_lines(text), "line"
-        return *structured.read_json(text), "record"
-    return delimited.read_delimited(text, suffix), False, "line"
+            return _Table(*structured.read_json_lines(text), "line")
+        return _Table(*structured.read_json(text), "record")
+    return _Table(delimited.read_delimited(text, suffix, count, options), False, "line")
 
 
 @contextlib.contextmanager
-def _open_rows(path: str, encoding: str) -> Iterator[tuple[Iterator[Row], bool, str]]:
-    """Rows, whether the first is certainly a header, and what a row's number counts."""
+def _open(
+    path: str, count: int, options: ReadOptions, plain: bool = False
+) -> Iterator[_Table | streams.Text]:
+    """A source's table; or, with `plain`, its text if it does not start with a usual header."""
     scheme, _, rest = path.partition(":")
     if scheme == "tfds":
-        yield tfds.read_rows(rest), True, "record"
+        yield _Table(tfds.read_rows(rest), True, "record")
     elif scheme == "parallel":
-        yield _parallel(rest, encoding), True, "line"
+        yield _Table(_parallel(rest, options.encoding), True, "line")
     else:
         with streams.open_bytes(assets.sample(rest) if scheme == "sample" else path) as stream:
-            yield _file_rows(path, stream, encoding)
+            yield _file_table(path, stream, count, options, plain)
+
+
+def _filled(rows: Iterator[Row], skips: Skips) -> Iterator[tuple[int, list[Any], list[str]]]:
+    """The rows that are not empty, each with its cells as text, up to the last that is filled."""
+    for number, cells in rows:
+        texts = [as_text(cell) for cell in cells]
+        while texts and not texts[-1].strip():
+            texts.pop()
+        if texts:
+            yield number, cells, texts
+        else:
+            skips["empty"] += 1
+
+
+def _records(
+    name: str, table: _Table, count: int, options: ReadOptions, skips: Skips
+) -> Iterator[Record]:
+    rows = _filled(table.rows, skips)
+    head = list(itertools.islice(rows, 200))
+    if not head:
+        raise UserError(f"{name}: the file is empty")
+    sample = [texts for _, _, texts in head]
+    layout = columns.find_layout(name, sample, count, options, table.keyed)
+    skips["above the table"] += layout.start - layout.has_header
+    width, header = len(layout.names), sample[layout.start - 1] if layout.has_header else None
+    position = 0
+    for number, cells, texts in itertools.chain(head[layout.start :], rows):
+        where = f"{name}, {table.unit} {number}"
+        if texts == header and not table.keyed:
+            skips["repeating the header"] += 1
+            continue
+        if len(texts) > width or (table.unit == "line" and len(cells) <= max(layout.sentences)):
+            raise UserError(
+                f"{where}: {len(texts)} field(s) where the table has {width}; "
+                "a field that holds the delimiter or a line break needs quotes"
+            )
+        cells, texts = ((own + [""] * width)[:width] for own in (cells, texts))
+        for i in layout.sentences:
+            if isinstance(cells[i], dict | list):
+                raise UserError(
+                    f"{where}: '{layout.names[i]}' holds a list or an object, not a sentence; "
+                    "write a record for each sentence or pair"
+                )
+        position += 1
+        yield Record(
+            sentences=tuple(normalize(texts[i]) for i in layout.sentences),
+            id=position if layout.id is None or not texts[layout.id] else cells[layout.id],
+            fields={
+                column: cells[i]
+                for i, column in enumerate(layout.names)
+                if i not in (*layout.sentences, layout.id)
+            },
+            label="" if layout.label is None else texts[layout.label],
+            where=where,
+        )
+    if not position:
+        what = "pair of sentences" if count == 2 else "sentence"
+        raise UserError(f"{name}: holds a header and no {what}")
+
+
+def _read(
+    path: str, count: int, options: ReadOptions, skips: Skips | None, plain: bool = False
+) -> Iterator[Record]:
+    name, own_skips = streams.display_name(path), Skips() if skips is None else skips
+    with _open(path, count, options, plain) as source:
+        if isinstance(source, _Table):
+            yield from _records(name, source, count, options, own_skips)
+        else:
+            number = 0
+            for number, line in enumerate(source.plain_lines(), 1):
+                yield Record((normalize(line),), number, {})
+            if not number:
+                raise UserError(f"{name}: the file is empty")
+    if skips is None:
+        own_skips.report(name)
 
 
 def read_records(
     path: str, count: int, options: ReadOptions = _DEFAULTS, skips: Skips | None = None
 ) -> Iterator[Record]:
     """Streams a table's rows, with `count` sentences each. Only wholly empty rows are left out."""
-    name, own_skips = streams.display_name(path), Skips() if skips is None else skips
-
-    def filled(rows: Iterator[Row]) -> Iterator[Row]:
-        for number, cells in rows:
-            if any(as_text(cell).strip() for cell in cells):
-                yield number, cells
-            else:
-                own_skips["empty"] += 1
-
-    def trimmed(cells: list[Any]) -> list[str]:
-        texts = [as_text(cell) for cell in cells]
-        while not texts[-1].strip():
-            texts.pop()
-        return texts
-
-    with _open_rows(path, options.encoding) as (rows, keyed, unit):
-        rows = filled(rows)
-        head = list(itertools.islice(rows, 200))
-        if not head:
-            raise UserError(f"{name}: the file is empty")
-        sample = [trimmed(cells) for _, cells in head]
-        layout = columns.find_layout(name, sample, count, options, keyed)
-        own_skips["above the table"] += layout.start - layout.has_header
-        width, header = len(layout.names), sample[layout.start - 1] if layout.has_header else None
-        position = 0
-        for number, cells in itertools.chain(head[layout.start :], rows):
-            where, texts = f"{name}, {unit} {number}", trimmed(cells)
-            if texts == header:
-                own_skips["repeating the header"] += 1
-                continue
-            if len(texts) > width or (unit == "line" and len(cells) <= max(layout.sentences)):
-                raise UserError(
-                    f"{where}: {len(texts)} field(s) where the table has {width}; "
-                    "a field that holds the delimiter or a line break needs quotes"
-                )
-            cells = (cells + [""] * width)[:width]
-            texts += [""] * (width - len(texts))
-            position += 1
-            yield Record(
-                sentences=tuple(normalize(texts[i]) for i in layout.sentences),
-                id=position if layout.id is None or not texts[layout.id] else cells[layout.id],
-                fields={
-                    column: cells[i]
-                    for i, column in enumerate(layout.names)
-                    if i not in (*layout.sentences, layout.id)
-                },
-                label="" if layout.label is None else texts[layout.label],
-                where=where,
-            )
-    if skips is None:
-        own_skips.report(name)
+    return _read(path, count, options, skips)
 
 
 def read_sentences(path: str, options: ReadOptions = _DEFAULTS) -> Iterator[Record]:
     """One sentence a record: a table's column, or the lines of any other file."""
-    table = suffix_of(path) in TABLE_SUFFIXES or path.startswith(("tfds:", "sample:", "parallel:"))
-    if not (table or options.first_column):
-        for number, line in enumerate(streams.read_lines(path, options.encoding), 1):
-            yield Record((normalize(line),), number, {})
-    else:
-        yield from read_records(path, 1, options)
+    table = suffix_of(path) in TABLE_SUFFIXES or options.first_column
+    return _read(path, 1, options, None, plain=not table)
 
 
 def read_pairs(path: str, options: ReadOptions = _DEFAULTS) -> list[Pair]:
     """A file's usable pairs: all of them labelled, or none. Skipped rows are reported."""
     skips, pairs = Skips(), []
     for record in read_records(path, 2, options, skips):
-        label = columns.parse_label(record.label)
+        label = labels.parse_label(record.label)
         if label is None:
             raise UserError(
                 f"{record.where}: unknown label '{record.label[:40]}'; labels are P/SP/NP, 1/0, "
-                "true/false or yes/no (--label-column none ignores them)"
+                "true/false or Y/N (--label-column none ignores them)"
             )
         if not all(record.sentences):
             skips["with an empty sentence"] += 1
-        elif label == columns.UNDECIDED:
+        elif label == labels.UNDECIDED:
             skips["with 3 votes of 6"] += 1
         else:
             pairs.append(Pair(record.sentences[0], record.sentences[1], label))

@@ -1,9 +1,10 @@
 """Paths, pipes and gzip to text, within stated limits."""
 
-import codecs
 import contextlib
 import gzip
 import io
+import itertools
+import logging
 import shutil
 import sys
 import tempfile
@@ -12,14 +13,24 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
+import chardet
+
+from paraphrase_rl import files
 from paraphrase_rl.errors import UserError
 
+_log = logging.getLogger(__name__)
 MAX_LINE = 1_000_000  # Characters in a line, a cell or an XML element.
 MAX_NESTING = 32
 MAX_JSON = 256 << 20  # A JSON document is read whole; JSON Lines streams.
 MAX_UNPACKED = 8 << 30
 MAX_RATIO = 200  # Unpacked size over packed size, for anything that unpacks to over 32 MiB.
 _BLOCK = 1 << 20
+_NAME_IT = "save it as UTF-8, or name its encoding (--encoding, data.encoding)"
+# One Latin code page only: a few accents cannot tell Windows-1252 from the others.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "gb18030", "big5hkscs", "cp932", "cp949"),
+)
 
 
 def display_name(path: str) -> str:
@@ -50,6 +61,7 @@ def _gunzip(name: str, packed: IO[bytes], unpacked: IO[bytes]) -> None:
 def open_bytes(path: str) -> Iterator[IO[bytes]]:
     """A seekable, unpacked stream. Pipes and gzip go through a temporary file, so that a dialect
     can be checked against the whole input in constant memory."""
+    files.refuse_url(path)
     with contextlib.ExitStack() as stack:
         stream: IO[bytes]
         try:
@@ -67,19 +79,22 @@ def open_bytes(path: str) -> Iterator[IO[bytes]]:
         yield stream
 
 
-def _guess_encoding(stream: IO[bytes]) -> str:
-    """UTF-16 by its mark or its zero bytes; Windows-1252 if the first non-ASCII is not UTF-8."""
-    head = stream.read(4096)
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-32" if head.startswith(codecs.BOM_UTF32_LE) else "utf-16"
-    if head.count(0) > len(head) / 20:
-        return "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
-    while head and head.isascii():
-        head = stream.read(_BLOCK)
-    text = (head + stream.read(4)).decode("utf-8", "replace")
-    broken = text.count("\ufffd") - head.count("\ufffd".encode())
-    valid = len(text) - len(text.encode("ascii", "ignore")) - broken
-    return "cp1252" if broken > valid else "utf-8"
+def _detect(name: str, stream: IO[bytes]) -> str:
+    """chardet's answer for the 64 KiB from where the stream stops being plain ASCII."""
+    blocks = iter(lambda: stream.read(256), b"")
+    rest = itertools.dropwhile(lambda block: block.isascii() and 0 not in block, blocks)
+    found = chardet.detect(
+        next(rest, b"") + stream.read(1 << 16),
+        max_bytes=1 << 16,
+        include_encodings=_ENCODINGS,
+        no_match_encoding=None,
+        compat_names=False,
+    )
+    if not (encoding := found["encoding"]) or found["confidence"] < 0.001:
+        raise UserError(f"{name}: not text in a known encoding; {_NAME_IT}")
+    if not encoding.startswith("utf-8"):
+        _log.info("%s: reading it as %s; --encoding names another", name, encoding)
+    return encoding
 
 
 class Text:
@@ -88,31 +103,25 @@ class Text:
     def __init__(self, name: str, stream: IO[bytes], encoding: str = "") -> None:
         self.name, self._stream = name, stream
         stream.seek(0)
-        self.encoding = encoding or _guess_encoding(stream)
+        self.encoding = encoding or _detect(name, stream)
         try:
             "".encode(self.encoding)
         except LookupError as error:
             raise UserError(f"unknown encoding '{encoding}'") from error
 
     @contextlib.contextmanager
-    def reader(self) -> Iterator[IO[str]]:
+    def reader(self, newline: str | None = None) -> Iterator[IO[str]]:
         self._stream.seek(0)
-        reader = io.TextIOWrapper(self._stream, self.encoding, "surrogateescape")
+        reader = io.TextIOWrapper(self._stream, self.encoding, "surrogateescape", newline)
         try:
             if reader.read(1) != "\ufeff":
                 reader.seek(0)
             yield reader
         except UnicodeError as error:
-            raise self._undecodable(self.name) from error
+            raise UserError(f"{self.name}: not {self.encoding} text; {_NAME_IT}") from error
         finally:
             if not self._stream.closed:
                 reader.detach()
-
-    def _undecodable(self, where: str) -> UserError:
-        return UserError(
-            f"{where}: not {self.encoding} text; save it as UTF-8, or name its encoding "
-            "(--encoding, data.encoding)"
-        )
 
     def check(self, text: str, line: int) -> str:
         if "\0" in text:
@@ -120,11 +129,12 @@ class Text:
         try:
             text.encode()
         except UnicodeEncodeError as error:
-            raise self._undecodable(f"{self.name}, line {line}") from error
+            where = f"{self.name}, line {line}"
+            raise UserError(f"{where}: not {self.encoding} text; {_NAME_IT}") from error
         return text
 
-    def __iter__(self) -> Iterator[str]:
-        with self.reader() as reader:
+    def _lines(self, newline: str | None) -> Iterator[str]:
+        with self.reader(newline) as reader:
             for number, line in enumerate(iter(lambda: reader.readline(MAX_LINE + 1), ""), 1):
                 if len(line) > MAX_LINE:
                     raise UserError(
@@ -133,9 +143,20 @@ class Text:
                     )
                 yield self.check(line, number)
 
+    def __iter__(self) -> Iterator[str]:
+        return self._lines(None)
+
+    def plain_lines(self) -> Iterator[str]:
+        """Lines without their endings. A lone carriage return is a space, unless such returns
+        are over twice as many as the line feeds."""
+        with self.reader("") as reader:
+            head = reader.read(MAX_LINE)
+        old_mac = head.count("\r") - head.count("\r\n") > 2 * head.count("\n")
+        for line in self._lines(None if old_mac else "\n"):
+            yield line.rstrip("\r\n").replace("\r", " ")
+
 
 def read_lines(path: str, encoding: str = "") -> Iterator[str]:
     """Every line of a plain text file, blank ones too, without its line ending."""
     with open_bytes(path) as stream:
-        for line in Text(display_name(path), stream, encoding):
-            yield line.removesuffix("\n")
+        yield from Text(display_name(path), stream, encoding).plain_lines()

@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import zipfile
 from collections.abc import Callable, Iterator
 from typing import IO, Any
@@ -9,9 +10,11 @@ from xml.etree.ElementTree import ParseError, TreeBuilder
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from paraphrase_rl.data_prep import streams
+from paraphrase_rl.data_prep import headers, streams
 from paraphrase_rl.data_prep.streams import MAX_JSON, MAX_LINE, MAX_NESTING, Text
 from paraphrase_rl.errors import UserError, require
+
+_log = logging.getLogger(__name__)
 
 Row = tuple[int, list[Any]]
 
@@ -83,19 +86,33 @@ def read_json_lines(text: Text) -> tuple[Iterator[Row], bool]:
     return _tabulate(text.name, records)
 
 
+def _records(value: dict[str, Any]) -> list[Any]:
+    """The records in an object: its one list of them, any of pandas' layouts, or itself."""
+    lists = {key: item for key, item in value.items() if isinstance(item, list)}
+    if lists.keys() >= {"columns", "data"}:
+        return [lists["columns"], *lists["data"]]
+    if len(lists) == 1 and all(isinstance(item, dict | list) for item in [*lists.values()][0]):
+        return [*lists.values()][0]
+    if len(lists) == len(value) and len(set(map(len, lists.values()))) == 1:
+        value = {key: dict(enumerate(items)) for key, items in lists.items()}
+    elif not value or not all(isinstance(item, dict) for item in value.values()):
+        return [value]
+    rows = dict.fromkeys(row for item in value.values() for row in item)
+    if not lists and (
+        headers.named(list(rows), 1)
+        or (all(map(str.isdecimal, value)) and not all(map(str.isdecimal, rows)))
+    ):
+        return list(value.values())  # Keyed by row, not by column.
+    return [{key: item.get(row) for key, item in value.items()} for row in rows]
+
+
 def read_json(text: Text) -> tuple[Iterator[Row], bool]:
-    """A list of records, or an object with one such list in it."""
     with text.reader() as reader:
         document = reader.read(MAX_JSON + 1)
     if len(document) > MAX_JSON:
         raise UserError(f"{text.name}: over JSON's limit of {MAX_JSON >> 20} MiB; use JSON Lines")
     value = _parse(document, text.name, 1)
-    if isinstance(value, dict):
-        lists = [item for item in value.values() if isinstance(item, list)]
-        if len(lists) == 1 and all(isinstance(item, dict | list) for item in lists[0]):
-            value = lists[0]
-        elif len(lists) == len(value) and len(set(map(len, lists))) == 1:
-            value = [dict(zip(value, row, strict=True)) for row in zip(*lists, strict=True)]
+    value = _records(value) if isinstance(value, dict) else value
     records = value if isinstance(value, list) else [value]
     return _tabulate(text.name, lambda: enumerate(records, 1))
 
@@ -161,31 +178,38 @@ def read_xml(text: Text) -> tuple[Iterator[Row], bool]:
     return _tabulate(text.name, records)
 
 
-def read_xlsx(name: str, stream: IO[bytes]) -> Iterator[Row]:
-    """The workbook's one sheet with a table in it. Formulas give their stored values."""
+def _sheet(name: str, sheets: list[Any], count: int) -> Any:
+    """The one sheet that is wide enough, or else the one with a usual header."""
+    tops = {}
+    for sheet in sheets:
+        sheet.reset_dimensions()  # Some writers state a wrong size, which would cut rows off.
+        rows = sheet.iter_rows(max_row=100, values_only=True)
+        tops[sheet] = [list(map(as_text, row)) for row in rows if any(map(as_text, row))]
+    filled = [sheet for sheet in sheets if tops[sheet]]
+    tables = [s for s in filled if any(sum(map(bool, row)) >= count for row in tops[s])] or filled
+    if len(tables) > 1:
+        titles = ", ".join(sheet.title for sheet in tables)
+        tables = [s for s in tables if headers.usual_header(tops[s], count) is not None]
+        if len(tables) != 1:
+            raise UserError(f"{name}: several sheets hold tables ({titles}); keep one in the file")
+    if len(filled) > 1:
+        _log.info("%s: reading the sheet '%s'", name, tables[0].title)
+    return (tables or sheets)[0]
+
+
+def read_xlsx(name: str, stream: IO[bytes], count: int = 2) -> Iterator[Row]:
+    """The rows of the sheet that has `count` sentences a row. Formulas give their stored values."""
     openpyxl = require("openpyxl", "xlsx")
     try:
         with zipfile.ZipFile(stream) as archive:
             unpacked = sum(entry.file_size for entry in archive.infolist())
         streams.check_unpacked(name, stream.seek(0, io.SEEK_END), unpacked)
         sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
-        for sheet in sheets:
-            sheet.reset_dimensions()  # Some writers state a wrong size, which would cut rows off.
-
-        def filled(sheet: Any, cells: int) -> bool:
-            rows = sheet.iter_rows(max_row=100, values_only=True)
-            return any(sum(cell is not None for cell in row) >= cells for row in rows)
-
-        tables = [s for s in sheets if filled(s, 2)] or [s for s in sheets if filled(s, 1)]
-        if len(tables) > 1:
-            titles = ", ".join(sheet.title for sheet in tables)
-            raise UserError(f"{name}: several sheets hold tables ({titles}); keep one in the file")
-        for sheet in tables:
-            for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
-                cells = [as_text(cell) for cell in row]
-                _check(cells, f"{name}, row {number}")
-                yield number, cells
+        for number, row in enumerate(_sheet(name, sheets, count).iter_rows(values_only=True), 1):
+            cells = [as_text(cell) for cell in row]
+            _check(cells, f"{name}, row {number}")
+            yield number, cells
     except UserError:
         raise
-    except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:
+    except Exception as error:  # openpyxl has no error of its own for a damaged workbook.
         raise UserError(f"{name}: not a readable xlsx workbook ({error})") from error

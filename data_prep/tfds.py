@@ -15,9 +15,11 @@ from typing import Any
 
 import numpy as np
 
+from paraphrase_rl import files
 from paraphrase_rl.errors import UserError
 
 _LABELS = ("NP", "P", "SP")
+_CLASSES = {"P": ("positive", "pos", "same"), "NP": ("negative", "neg", "different")}
 
 
 def _tfds() -> Any:
@@ -80,7 +82,8 @@ def _folder(name: str) -> Path:
             ).parent
     raise UserError(
         f"tfds:{name}: no prepared dataset at that path or in {data_dir}; write one with "
-        f"`prepare --tfds`, or run `tfds build {name} --file_format=array_record`"
+        f"`prepare --tfds`, or, where TensorFlow is installed, with "
+        f"`tfds build {name} --file_format=array_record`"
     )
 
 
@@ -89,20 +92,26 @@ def read_rows(spec: str) -> Iterator[tuple[int, list[Any]]]:
     match = re.fullmatch(r"([^\[]+)\[(.+)\]", spec)
     if not match:
         raise UserError(f"tfds:{spec}: expected tfds:NAME[split], such as tfds:glue/mrpc[train]")
+    files.refuse_url(match[1])
     folder = _folder(match[1])
     try:
         builder = _tfds().builder_from_directory(folder)
         source = builder.as_data_source(split=match[2])
-    except (ValueError, KeyError, NotImplementedError, AssertionError) as error:
-        raise UserError(f"tfds:{spec}: {str(error).splitlines()[0]}") from error
-    examples = [source[i] for i in range(len(source))]
+        examples = [source[i] for i in range(len(source))]
+    except Exception as error:  # TFDS and ArrayRecord raise many kinds for a damaged folder.
+        cause = (str(error).strip() or repr(error)).splitlines()[0]
+        raise UserError(f"tfds:{spec}: cannot be read ({cause})") from error
     keys = list(builder.info.features)
     if "idx" in keys:
         examples.sort(key=lambda example: example["idx"])
 
     def cell(key: str, value: Any) -> Any:
-        if key == "label" and tuple(getattr(builder.info.features[key], "names", ())) == _LABELS:
-            return _LABELS[value]
+        if np.ndim(value):
+            return [cell(key, item) for item in value]
+        if names := getattr(builder.info.features[key], "names", None):
+            name = names[value] if value >= 0 else ""  # Its number says nothing of its sense.
+            senses = (label for label, own in _CLASSES.items() if name.lower() in own)
+            return next(senses, name) if key == "label" else name
         if key == "label" and value == -1:
             return ""
         value = value.item() if hasattr(value, "item") else value

@@ -1,16 +1,19 @@
+import contextlib
 import csv
 import gzip
 import io
 import json
+import logging
 import unicodedata
 import zipfile
+from xml.sax.saxutils import escape
 
 import openpyxl
 import pytest
-from hypothesis import given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from paraphrase_rl.data_prep import reader, streams, writer
+from paraphrase_rl.data_prep import reader, streams, tfds, writer
 from paraphrase_rl.data_prep.columns import ReadOptions
 from paraphrase_rl.data_prep.reader import Pair
 from paraphrase_rl.errors import UserError
@@ -33,6 +36,7 @@ def table(rows, delimiter=",", ending="\n"):
 
 CSV = table([HEADER, *ROWS])
 OBJECTS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+COLUMNS = {name: dict(enumerate(row[name] for row in OBJECTS)) for name in HEADER}
 XML = "<?xml version='1.0'?><Data><Corpus>{}</Corpus></Data>".format(
     "".join(
         f'<Paraphrase pID="T{i}"><Sentence1>\n {a}</Sentence1><Sentence2>{b}</Sentence2>'
@@ -54,6 +58,17 @@ FORMS = {
     "no-header.csv": table(ROWS),
     "no-header.tsv": "A title\n" + table([(i + 5, *row) for i, row in enumerate(ROWS)], "\t"),
     "odd-names.csv": table([("left", "right", "same"), *ROWS]),
+    "long-names.csv": table([("Original sentence", "Rewritten sentence", "Same meaning"), *ROWS]),
+    "wide-title.csv": "Paraphrase study,March 2024,Second draft\n" + CSV,
+    "wide-title-odd-names.csv": "Our study,by me,2024\n" + table([("a", "b", "label"), *ROWS]),
+    "decimals.csv": table([HEADER, *((a, b, f"{c:.2f}") for a, b, c in ROWS)]),
+    "decimal-commas.csv": table([HEADER, *((a, b, f"{c},00") for a, b, c in ROWS)], ";"),
+    "exponents.csv": table((a, b, f"{c:.0E}") for a, b, c in ROWS),
+    "letters.csv": table((a, b, "NY"[c]) for a, b, c in ROWS),
+    "pandas-columns.json": json.dumps(COLUMNS),
+    "pandas-index.json": json.dumps(dict(enumerate(OBJECTS))),
+    "pandas-split.json": json.dumps({"columns": HEADER, "index": [0, 1, 2], "data": ROWS}),
+    "lists.json": json.dumps({name: list(own.values()) for name, own in COLUMNS.items()}),
     "newline.csv": CSV.replace("go in, or", "go in,\nor"),
     "bare-quotes.tsv": "".join("\t".join(map(str, row)) + "\n" for row in [HEADER, *ROWS]),
     "decomposed.csv": unicodedata.normalize("NFD", CSV),
@@ -140,6 +155,134 @@ def test_prose_is_not_split_at_its_commas(file):
     assert [record.sentences for record in records] == [("Yes, please",), ("",), ("No, thanks",)]
 
 
+def sentences(path, **options):
+    return [record.sentences[0] for record in reader.read_sentences(path, ReadOptions(**options))]
+
+
+@pytest.fixture
+def said(caplog, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("paraphrase_rl"), "propagate", True)
+    caplog.set_level(logging.INFO, "paraphrase_rl")
+    return lambda: [message.partition(": ")[2] for message in caplog.messages]
+
+
+ASKED = ["Where is Paris?", "Yes, shut the door", "No, thank you"]
+SENTENCE_FORMS = {
+    "utterance.csv": table([("utterance", "source"), *((text, "web") for text in ASKED)]),
+    "message.csv": table([("source", "message"), *(("web", text) for text in ASKED)]),
+    "tag-first.tsv": table(zip(ASKED, ["question", "command", "reply"], strict=True), "\t"),
+    "tag-later.tsv": table(zip(ASKED, ["ask", "question", "reply"], strict=True), "\t"),
+    "commas.csv": "\n".join(["text", *ASKED]),
+    "commas-odd-name.csv": "\n".join(["message", *ASKED]),
+    "commas-no-header.csv": "\n".join(ASKED),
+    "quoted.csv": table([text] for text in ["Sentence", *ASKED]),
+    "title.csv": "Our study,March 2024,Draft\n"
+    + table([("id", "text", "n"), *((1, text, 2) for text in ASKED)]),
+    "spreadsheet.txt": table([("id", "text"), *enumerate(ASKED)], "\t").encode("utf-16"),
+    "old-mac.txt": "\r".join(ASKED),
+    "stray-return.txt": "\r\n".join(ASKED).replace("is ", "is\r"),
+}
+
+
+@pytest.mark.parametrize("name", SENTENCE_FORMS)
+def test_every_form_of_sentences_reads_the_same(file, name):
+    assert sentences(file(name, SENTENCE_FORMS[name])) == ASKED
+
+
+def test_a_sentence_that_is_a_usual_name_is_no_header(file):
+    texts = ["Where is Paris?", "question", "Shut the door"]
+    assert sentences(file("a.csv", "\n".join(texts))) == texts
+
+
+@pytest.mark.parametrize("header", ["Frage 1,Frage 2", "Original sentence,Rewritten sentence"])
+def test_a_header_of_several_words_is_found_and_said(file, said, header):
+    path = file("a.csv", f"{header}\nWo ist Rom?,Wo liegt Rom?\n")
+    assert reader.read_pairs(path) == [Pair("Wo ist Rom?", "Wo liegt Rom?")]
+    a, b = header.split(",")
+    assert said() == [f"the header is '{a}, {b}'; sentences from column {a} and {b}; no labels"]
+
+
+def test_a_usual_file_is_read_without_a_word(file, said):
+    assert reader.read_pairs(file("a.csv", CSV)) == PAIRS and said() == []
+
+
+def test_flags_settle_what_is_ambiguous(file):
+    path = file("a.csv", REFUSED["short-first.csv"][0])
+    assert len(reader.read_pairs(path, ReadOptions("Alter Satz"))) == 1
+    assert len(reader.read_pairs(path, ReadOptions("1"))) == 2
+    path = file("b.csv", REFUSED["reviewed.csv"][0])
+    for choice, label in (("reviewed", "P"), ("none", "")):
+        assert reader.read_pairs(path, ReadOptions(label_column=choice))[0].label == label
+
+
+def test_a_data_frame_s_index_is_no_label(file):
+    path = file("a.csv", ",source,target\n0,a b,c d\n1,e f,g h\n")
+    assert reader.read_pairs(path) == [Pair("a b", "c d"), Pair("e f", "g h")]
+
+
+def test_stray_quotes_never_join_sentences_in_silence(file, said):
+    lines = ['"Where is Rome', "Shut the door", 'Is it 5 feet 3"']
+    content = "\n".join(["text", *lines])
+    with pytest.raises(UserError, match="line 2: quotes join.*txt"):
+        sentences(file("a.tsv", content))
+    assert sentences(file("a.txt", "\n".join(lines))) == lines
+    assert sentences(file("a.csv", content)) == ["Where is Rome Shut the door Is it 5 feet 3"]
+    assert said()[0].startswith("quotes join")
+    path = file("b.tsv", "source\ttarget\n" + "".join(f"{line}\tAnd you?\n" for line in lines))
+    assert [pair.first for pair in reader.read_pairs(path)] == lines
+    assert said()[-1].startswith("reading quotes as text")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1251", "Как выучить английский?"),
+        ("gbk", "如何学习英语？"),
+        ("cp932", "英語を学ぶ方法は？"),
+        ("cp1252", "Où est le café – s’il vous plaît ?"),
+        ("cp1252", "It costs £5"),
+    ],
+)
+@pytest.mark.parametrize("above", [0, 30_000])
+def test_encodings_are_recognised_and_said(file, said, encoding, text, above):
+    path = file("a.txt", ("Plain text\n" * above + text + "\n").encode(encoding))
+    assert sentences(path)[-1] == text
+    assert said()[0].startswith("reading it as")
+
+
+def test_a_named_encoding_is_used(file):
+    assert sentences(file("a.txt", "Zażółć".encode("cp1250")), encoding="cp1250") == ["Zażółć"]
+
+
+def test_the_sheet_with_the_sentences_is_read(tmp_path, said):
+    book = openpyxl.Workbook()
+    book.active.append(["Made by", "the support team"])
+    for text in ["text", *ASKED]:
+        (book["Data"] if "Data" in book else book.create_sheet("Data")).append([text])
+    book.save(path := str(tmp_path / "a.xlsx"))
+    assert sentences(path) == ASKED and said() == ["reading the sheet 'Data'"]
+    book["Data"].delete_rows(1)
+    book.save(path)
+    with pytest.raises(UserError, match="several sheets"):
+        sentences(path)
+
+
+def test_tfds_classes_are_read_by_name_and_a_lost_shard_is_named(tmp_path):
+    folder = tfds.write({"train": [("a b", "c d", "NP"), ("e f", "g h", "P")]}, tmp_path, "pairs")
+    source = f"tfds:{folder}[train]"
+    for names, labels in [
+        ("P NP", ["P", "NP"]),
+        ("paraphrase non-paraphrase", ["P", "NP"]),
+        ("not_duplicate duplicate", ["NP", "P"]),
+        ("same different", ["P", "NP"]),
+    ]:
+        (folder / "label.labels.txt").write_text("\n".join([*names.split(), "SP"]))
+        assert [pair.label for pair in reader.read_pairs(source)] == labels
+    next(folder.glob("*array_record*")).unlink()
+    with pytest.raises(UserError, match="cannot be read.*array_record"):
+        reader.read_pairs(source)
+
+
 def zip_bomb():
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -150,13 +293,21 @@ def zip_bomb():
 REFUSED = {
     "empty.csv": ("", "empty"),
     "header-only.csv": ("source,target\n", "no pair"),
+    "names-only.csv": ("Frage 1,Frage 2\n", "a header and no pair"),
+    "one-bad-label.tsv": ("a b\tc d\t1\ne f\tg h\tn/a\ni j\tk l\t0\n", "unknown label"),
     "ragged.csv": (CSV + "a,b,1,c\n", "line 5: 4 field"),
     "short.tsv": ("source\ttarget\na\tb\nc\n", "line 3: 1 field"),
     "label.csv": (CSV + "a,b,maybe\n", "line 5: unknown label 'maybe'"),
     "open-quote.csv": (CSV + '"a,b,1\nc,d,0\n', "line 5: broken quoting"),
     "three-texts.csv": ("x,y,z\na b,c d,e f\n", "--first-column"),
+    "tagged.tsv": ("Where is Paris?\tquestion\nShut the door\tcommand\n", "--first-column"),
+    "languages.csv": ("source,target,a,b\nen,de,How are you?,Wie geht es dir?\n", "--first-column"),
+    "reviewed.csv": ("source,target,reviewed\na b,c d,yes\n", "'reviewed'.*--label-column"),
+    "short-first.csv": ("Alter Satz,Neuer Satz\nWo ist Rom?,Wo liegt Rom?\n", "a header or data"),
+    "nested.jsonl": ('{"source": "a b", "target": ["c d", "e f"]}', "'target' holds a list"),
     "tagged.csv": ("text,intent\nfix my kettle,repair\nI want one,buy\n", "--first-column"),
-    "mixed.csv": (("source,target\nதமிழ்,மொழி\n").encode() + b"caf\xe9,a\n", "line 3: not utf-8"),
+    "mixed.csv": (("source,target\nதமிழ்,மொழி\n").encode() + b"caf\xe9,a\n", "--encoding"),
+    "late.csv": (("source,target\n" + "é,b\n" * 20_000).encode() + b"\xe9,a\n", "20002: not utf-8"),
     "broken.jsonl": ('{"a": "x", "b": "y"}\n{"a": ', "line 2: not valid JSON"),
     "deep.json": ("[" * 100_000, "nested deeper"),
     "deep.xml": ("<a>" * 100, "nested deeper"),
@@ -176,14 +327,74 @@ def test_bad_files_are_refused_with_the_cause(file, name):
         reader.read_pairs(file(name, content() if callable(content) else content))
 
 
-TEXT = st.text(st.sampled_from("ab1é \t\n\",;|\\'த்{<"), max_size=12).map(normalize).filter(bool)
-PAIR = st.builds(Pair, TEXT, TEXT, st.sampled_from(["P", "SP", "NP"]))
+CHARACTER = st.sampled_from("ab1 \t\r\n\",;|\\'{<") | st.characters(
+    exclude_categories=["Cc", "Cs", "Cn"]
+)
+TEXT = st.text(CHARACTER, max_size=12).filter(normalize)
+TABLE = st.lists(st.tuples(TEXT, TEXT, st.sampled_from(["P", "SP", "NP"])), min_size=1, max_size=6)
+NAMES = ("sentence1", "sentence2", "label")
 
 
-@given(st.lists(PAIR, min_size=1, max_size=6), st.sampled_from([".tsv", ".csv", ".xlsx"]))
-def test_round_trip(tmp_path, pairs, suffix):
-    writer.write_table(tmp_path / f"a{suffix}", [("sentence1", "sentence2", "label"), *pairs])
-    assert reader.read_pairs(str(tmp_path / f"a{suffix}")) == pairs
+def one_reading(rows):
+    """A quoted tab and line break in one row of a TSV can look just like two stray quotes."""
+    return not any("\t" in a + b and {"\r", "\n"} & set(a + b) for a, b, _ in rows)
+
+
+def as_read(rows):
+    return [Pair(normalize(a), normalize(b), label) for a, b, label in rows]
+
+
+@given(TABLE, st.sampled_from([".tsv", ".csv", ".xlsx"]))
+def test_what_is_written_reads_back(tmp_path, rows, suffix):
+    rows = [(f"x{a}", f"x{b}", c) for a, b, c in rows] if suffix == ".csv" else rows  # No formulas.
+    assume(suffix != ".tsv" or one_reading(rows))
+    writer.write_table(tmp_path / f"a{suffix}", [NAMES, *rows])
+    assert reader.read_pairs(str(tmp_path / f"a{suffix}")) == as_read(rows)
+
+
+@settings(max_examples=300)
+@given(
+    TABLE,
+    st.sampled_from("\t,;|"),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_every_dialect_reads_back(file, rows, delimiter, ending, quoting, encoding):
+    assume(delimiter != "\t" or one_reading(rows))
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, quoting=quoting).writerows([NAMES, *rows])
+    content = text.getvalue().replace("\r\n", ending).encode(encoding)
+    assert reader.read_pairs(file("a.csv", content)) == as_read(rows)
+
+
+@given(TABLE, st.booleans())
+def test_json_and_xml_read_back(file, rows, escaped):
+    objects = [dict(zip(NAMES, row, strict=True)) for row in rows]
+    fields = ("".join(f"<{k}>{escape(v)}</{k}>" for k, v in own.items()) for own in objects)
+    for name, content in {
+        "a.json": json.dumps(objects, ensure_ascii=escaped),
+        "a.jsonl": "\n".join(json.dumps(own, ensure_ascii=escaped) for own in objects),
+        "a.xml": f"<Data>{''.join(f'<Paraphrase>{own}</Paraphrase>' for own in fields)}</Data>",
+    }.items():
+        assert reader.read_pairs(file(name, content)) == as_read(rows)
+
+
+PIECE = st.binary(max_size=3) | st.sampled_from(
+    [b"PK\x03\x04", b"\x1f\x8b", b"\xff\xfe", b"sep=", b"text", b"source", b"target", b"a b", b"{}"]
+    + [b'{"data":', b'"columns"', b"[]", b"null", b"<Paraphrase>"]
+    + [bytes([c]) for c in b'\t\n\r,;"[]{}:01 ']
+)  # fmt: skip
+
+
+@settings(max_examples=400)
+@given(st.lists(PIECE, max_size=14), st.sampled_from([*reader.TABLE_SUFFIXES, ".txt"]))
+def test_any_bytes_give_records_or_a_user_error(file, pieces, suffix):
+    path = file(f"a{suffix}", b"".join(pieces))
+    with contextlib.suppress(UserError):
+        assert all(pair.first and pair.second for pair in reader.read_pairs(path))
+    with contextlib.suppress(UserError):
+        assert sentences(path)
 
 
 def test_written_text_cannot_become_a_formula(tmp_path):
