@@ -1,5 +1,7 @@
 import importlib.util
+import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -41,6 +43,26 @@ def test_tamil_scores_100_against_itself(cli, flags):
     assert [scores[name] for name in ("rouge1", "rouge2", "rougeL", "bleu2")] == pytest.approx(
         [100] * 4
     )
+
+
+@pytest.mark.parametrize(
+    ("hypothesis", "reference"),
+    [("我想学习英语", "我想学习法语"), ("ねこがすきだ", "ねこもすきだ")],
+)
+def test_scripts_without_spaces_are_scored_by_character(cli, flags, hypothesis, reference):
+    scores = cli(*flags(hypotheses=hypothesis, references=reference)).json
+    assert [scores["rouge1"], scores["rouge2"]] == pytest.approx([100 * 5 / 6, 100 * 3 / 5])
+    assert scores["bleu2"] == pytest.approx(100 * 0.5**0.5)
+
+
+def test_both_spellings_of_a_chillu_are_one_word(cli, flags):
+    joined = "\u200bഅവന്\u200d വീട്ടില്\u200d പോയി"
+    assert cli(*flags(hypotheses="അവൻ വീട്ടിൽ പോയി", references=joined)).json["rouge1"] == 100
+
+
+def test_a_carriage_return_inside_a_line_shifts_nothing(cli, flags):
+    scores = cli(*flags(hypotheses="a\rb\nc d\n", references="a b\nc\rd\n")).json
+    assert (scores["pairs"], scores["rouge2"]) == (2, 100)
 
 
 def test_files_of_different_lengths_are_refused(cli, flags):
@@ -111,10 +133,41 @@ def test_bert_score_and_bert_ibleu_by_hand():
     assert scores == pytest.approx([5 / (4 / 0.5 + 1), 0])
 
 
-@pytest.mark.skipif(
+needs_meteor = pytest.mark.skipif(
     not (shutil.which("java") and importlib.util.find_spec("pycocoevalcap")),
     reason="needs Java and METEOR",
 )
+
+
+@needs_meteor
+def test_meteor_runs_from_a_path_with_a_space(tmp_path, monkeypatch):
+    (installed,) = importlib.util.find_spec("pycocoevalcap").submodule_search_locations
+    package = tmp_path / "my packages" / "pycocoevalcap"
+    (package / "meteor").mkdir(parents=True)
+    (package / "__init__.py").touch()
+    shutil.copy(Path(installed, "meteor", "meteor-1.5.jar"), package / "meteor")
+    (package / "meteor" / "data").symlink_to(Path(installed, "meteor", "data"))
+    monkeypatch.syspath_prepend(package.parent)
+    with meteor.scorer("en") as score:
+        assert score([["a", "big", "cat"]], [["a", "large", "cat"]]) == pytest.approx(
+            91.43, abs=0.01
+        )
+
+
+@needs_meteor
+@pytest.mark.parametrize(
+    ("script", "patience", "reason"), [("exec sleep 600", 0.2, "no answer in"), ("", 60, "stopped")]
+)
+def test_a_silent_meteor_is_given_up(tmp_path, monkeypatch, script, patience, reason):
+    (tmp_path / "java").write_text(f"#!/bin/sh\n{script}\n")
+    (tmp_path / "java").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setattr(meteor, "PATIENCE", patience)
+    with pytest.raises(meteor.Unavailable, match=reason), meteor.scorer("en") as score:
+        score([["more than a pipe holds"] * 20_000], [["a"]])
+
+
+@needs_meteor
 def test_meteor_survives_its_separator_and_empty_lines():
     same = [["தமிழ்", "|||", "மொழி"]]
     assert meteor.language(same) == "other" and meteor.language([["cat"]]) == "en"

@@ -9,12 +9,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import regex
 
-from paraphrase_rl.text.tokens import wording
+from paraphrase_rl.text.tokens import UNSPACED, canonical, wording
 
 Sentences = Sequence[Sequence[str]]
 ROUGES = ("rouge1", "rouge2", "rougeL")
 IBLEU_ALPHA = 0.8
+_CHARACTER = regex.compile(rf"{UNSPACED}\p{{M}}*")
 
 
 def signature() -> dict[str, Any]:
@@ -24,6 +26,14 @@ def signature() -> dict[str, Any]:
         "ibleu": f"{IBLEU_ALPHA} BLEU-4(reference) - {1 - IBLEU_ALPHA:.1f} BLEU-4(source)",
         "copy_rate": "equal to the source but for case, punctuation and spacing",
     }
+
+
+def line(words: Sequence[str]) -> str:
+    """Tokens as a metric reads them. In a script without spaces, each character is a token.
+
+    sacrebleu's `zh` tokenizer does that for Han alone, and its Japanese one needs a dictionary.
+    """
+    return " ".join(_CHARACTER.sub(r" \g<0> ", canonical(" ".join(words))).split())
 
 
 class _Split:
@@ -57,13 +67,13 @@ def statistics(
     """Arrays with one row a sentence, from which `summarise` gives the metrics."""
     from rouge_score import rouge_scorer
 
-    hyps, refs = ([" ".join(words) for words in side] for side in (hypotheses, references))
+    hyps, refs = ([line(words) for words in side] for side in (hypotheses, references))
     scorer = rouge_scorer.RougeScorer(list(ROUGES), tokenizer=_Split())
     scores = [scorer.score(ref, hyp) for hyp, ref in zip(hyps, refs, strict=True)]
     stats = {name: np.array([float(score[name].fmeasure) for score in scores]) for name in ROUGES}
     stats["reference_counts"] = _bleu_counts(hyps, refs)
     if sources is not None:
-        srcs = [" ".join(words) for words in sources]
+        srcs = [line(words) for words in sources]
         stats["source_counts"] = _bleu_counts(hyps, srcs)
         copies = [wording(h) == wording(s) for h, s in zip(hyps, srcs, strict=True)]
         stats["copy_rate"] = np.array(copies)
