@@ -1,4 +1,7 @@
-"""More training pairs for a generator, none of which gives a held-out pair away."""
+"""More training pairs for a generator, none of which gives a held-out pair away.
+
+A stored run's data hash covers the added pairs, so they are chosen by `released_wording`.
+"""
 
 import functools
 from collections import Counter
@@ -23,11 +26,11 @@ def _typical_first(sentences: Sequence[str]) -> list[str]:
 
 def _clusters(pairs: Sequence[Pair]) -> Iterator[list[str]]:
     """Each cluster that can imply a pair: one spelling of each sentence, the most typical first."""
-    for rows in splits.clusters(pairs):
+    for rows in splits.clusters(pairs, tokens.released_wording):
         if len(rows) > 1:
             spellings: dict[str, str] = {}
             for text in dict.fromkeys(text for row in rows for text in pairs[row][:2]):
-                spellings.setdefault(tokens.wording(text), text)
+                spellings.setdefault(tokens.released_wording(text), text)
             yield _typical_first(list(spellings.values()))
 
 
@@ -43,8 +46,8 @@ def augment(
 
     No added pair is a copy, repeats an earlier pair, or is in `held_out` in either order.
     """
-    wording, result = functools.cache(tokens.wording), list(pairs)
-    banned = set(map(splits.pair_key, held_out))
+    wording, result = functools.cache(tokens.released_wording), list(pairs)
+    banned = {frozenset(map(wording, pair[:2])) for pair in held_out}
     taken = {(wording(pair.first), wording(pair.second)) for pair in pairs}
 
     def add(pair: Pair) -> bool:

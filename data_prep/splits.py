@@ -3,7 +3,7 @@
 import dataclasses
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -48,11 +48,11 @@ def components(count: int, edges: np.ndarray) -> np.ndarray:
     return csgraph.connected_components(graph, directed=False)[1]
 
 
-def clusters(pairs: Sequence[Pair]) -> list[list[int]]:
+def clusters(pairs: Sequence[Pair], key: Callable[[str], str] = wording) -> list[list[int]]:
     """Groups of row numbers such that no sentence occurs in two groups."""
     nodes: dict[str, int] = {}
     edges = np.array(
-        [[nodes.setdefault(wording(text), len(nodes)) for text in pair[:2]] for pair in pairs]
+        [[nodes.setdefault(key(text), len(nodes)) for text in pair[:2]] for pair in pairs]
     )
     groups = defaultdict(list)
     for row, component in enumerate(components(len(nodes), edges)[edges[:, 0]]):

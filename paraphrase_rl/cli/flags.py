@@ -12,7 +12,21 @@ _MODEL = "a work directory, an export or a bundled model; for generation, also a
 _OVERRIDES = "Any field can be set with --config.a.b=value; see docs/configs.md."
 
 
+class _Once(argparse.Action):
+    """Stores a flag's value, and refuses a second, different one."""
+
+    def __call__(self, parser: Any, namespace: Any, values: Any, flag: str | None = None) -> None:
+        given = vars(namespace).setdefault("given", {})
+        if flag and given.setdefault(self.dest, values) != values:
+            parser.error(f"{flag} is given twice, and takes one value")
+        setattr(namespace, self.dest, values)
+
+
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.register("action", None, _Once)
+
     def error(self, message: str) -> NoReturn:
         raise UserError(f"{message} (see {self.prog} --help)")
 
@@ -37,7 +51,7 @@ def _columns(parser: argparse.ArgumentParser, sentences: int = 2) -> None:
         group.add_argument(
             f"--{name}-column", default="", metavar="C", help=f"the column of {what}"
         )
-    group.add_argument("--encoding", default="", help="if not UTF-8, UTF-16 or Windows-1252")
+    group.add_argument("--encoding", default="", help="if it is not recognised")
 
 
 def _model(parser: argparse.ArgumentParser, required: bool = False) -> None:

@@ -14,6 +14,7 @@ from paraphrase_rl.data_prep import reader, writer
 from paraphrase_rl.data_prep.reader import Record
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.text import batching
+from paraphrase_rl.text.tokens import printable
 
 _log = logging.getLogger(__name__)
 _CHUNK = 1024
@@ -84,15 +85,13 @@ def _emit(
 ) -> None:
     if args.out is None:
         for _, result in results:
-            print(to_json(result) if args.json else text(result))
+            print(to_json(result) if args.json else printable(text(result)))
         return
-    files.refuse_overwrite(
-        args.out, (args.input or "").removeprefix("parallel:").split(",") + [args.input or ""]
-    )
+    inputs = [args.input or ""]
     if args.out.suffix.lower() in writer.SUFFIXES:
-        writer.write_table(args.out, _table(results, rows))
+        writer.write_table(args.out, _table(results, rows), inputs)
     elif args.out.suffix.lower() == ".jsonl":
-        with files.atomic(args.out) as scratch, scratch.open("w", encoding="utf-8") as file:
+        with files.atomic(args.out, inputs) as scratch, scratch.open("w", encoding="utf-8") as file:
             file.writelines(to_json(result) + "\n" for _, result in results)
     else:
         raise UserError(
@@ -181,5 +180,5 @@ def mine(args: argparse.Namespace) -> None:
         print(to_json({"sentences": len(records), "clusters": clusters}))
         return
     for cluster in found:
-        print(*(f"{records[i].id}\t{texts[i]}" for i in cluster), sep="\n", end="\n\n")
+        print(*(printable(f"{records[i].id}\t{texts[i]}") for i in cluster), sep="\n", end="\n\n")
     _log.info("%d cluster(s) among %d sentences", len(found), len(records))

@@ -119,5 +119,5 @@ def compare(a: Sentence, b: Sentence) -> tuple[list[np.ndarray], np.ndarray, lis
 
 def ordered(pair: Sequence[str]) -> tuple[str, str]:
     """The shorter sentence first, so that the order they came in cannot change an answer."""
-    first, second = sorted(pair[:2], key=lambda text: (len(tokens.wording(text)), text))
+    first, second = sorted(pair[:2], key=lambda text: (len(tokens.released_wording(text)), text))
     return first, second

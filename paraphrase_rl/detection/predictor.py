@@ -9,7 +9,7 @@ from paraphrase_rl.detection import calibration, families, inference
 from paraphrase_rl.detection.family import Pairs
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.storage import store
-from paraphrase_rl.text import batching
+from paraphrase_rl.text import batching, tokens
 from paraphrase_rl.training import data
 
 _log = logging.getLogger(__name__)
@@ -30,6 +30,7 @@ class Predictor:
             )
 
     def _logits(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
+        pairs = [[tokens.canonical(text).strip() or text for text in pair[:2]] for pair in pairs]
         config, examples = self.stored.config, self.family.encode(pairs)
         edges = batching.bucket_edges(config.text.buckets, self.family.max_length)
         logits = inference.logits(

@@ -25,7 +25,7 @@ from paraphrase_rl.configs import loading
 from paraphrase_rl.data_prep.reader import Pair
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.settings import Settings
-from paraphrase_rl.text.tokens import wording
+from paraphrase_rl.text.tokens import released_wording
 
 FORMAT_VERSION = 2
 META, VOCAB, TOKENIZER = "model.json", "vocab.json", "tokenizer.json"
@@ -50,7 +50,9 @@ Step = int | str | None  # A step's number, "best", "latest", or None for the ru
 
 def sentence_hashes(sentences: Iterable[str]) -> np.ndarray:
     """48-bit hashes [N] of wordings, as strings of 6 bytes."""
-    digests = (hashlib.blake2b(wording(s).encode(), digest_size=6).digest() for s in sentences)
+    digests = (
+        hashlib.blake2b(released_wording(s).encode(), digest_size=6).digest() for s in sentences
+    )
     return np.frombuffer(b"".join(digests), "S6")
 
 

@@ -44,6 +44,7 @@ def locked(path: Path, wait: bool = False) -> Iterator[None]:
     if jax.process_index():
         yield
         return
+    files.refuse_url(path)
     path.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(path / _LOCK)
     try:

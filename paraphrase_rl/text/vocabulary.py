@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from paraphrase_rl.text.marks import Marks
+from paraphrase_rl.text.tokens import canonical
 
 PAD, UNK, BOS, EOS, EOL = range(5)
 MARKS = Marks(PAD, BOS, EOS, unknown=UNK)
@@ -20,6 +21,9 @@ class Vocabulary:
     def __init__(self, words: Iterable[str]) -> None:
         self.words = list(words)
         self._ids = {word: i for i, word in enumerate(self.words, len(RESERVED))}
+        for word, i in list(self._ids.items()):  # A detector reads canonical text.
+            if (spelling := canonical(word)).strip():
+                self._ids.setdefault(spelling, i)
         self._has_pieces = any(word.startswith(CONTINUES) for word in self.words)
         self._longest = max(map(len, self.words), default=1)
 
