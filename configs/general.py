@@ -8,6 +8,7 @@ _MEANING, _NOVELTY = "entailment+0.5*similarity+0.5*guards+0.03*kl", "novelty+0.
 _GENERAL: base.Variant = {
     "data.reverse": True,
     "train.batch_size": 128,
+    "train.steps": 3000,
     "train.learning_rate": 1e-3,
     "rl.rewards": (_MEANING, _NOVELTY),
     "rl.cross_entropy": False,
