@@ -85,6 +85,18 @@ def test_schedule_covers_each_epoch_and_depends_only_on_seed_and_step():
         ("who is zorblax ?", "who 's zorblax", "who 's zorblax ?"),
         ("how do i swim", "why ca n't i swim", "why can't i swim"),
         ("Name a fruit.", "what is a fruit", "What is a fruit?"),
+        ("Buy it for $5.", "get it for $ $5", "Get it for $5."),
+        ("Buy it for $5.", "get it for $ $ 5", "Get it for $5."),
+        ("Is it a $$ place?", "is this a $ $ place", "Is this a $$ place?"),
+        ("How can I cope? 😢👍🏽", "how do i cope", "How do I cope? 😢👍🏽"),
+        ("Who sent 🇳🇴?", "who was 🇳🇴 sent by", "Who was 🇳🇴 sent by?"),
+        ("Who gets a Ph.D.?", "who is a ph.d for", "Who is a Ph.D. for?"),
+        ("Is St. Louis big?", "how big is st louis", "How big is St. Louis?"),
+        ("The U.S. is big.", "it is big , the u.s.", "It is big, the U.S."),
+        ("What is 48 / 6 + 7?", "how much is 48/6+7", "How much is 48 / 6 + 7?"),
+        ("what is 48 / 6 ?", "how much is 48/6", "how much is 48 / 6 ?"),
+        ("Is www.a.org down?", "www.a.org is down", "www.a.org is down?"),
+        ("who is zorblax ?", "", ""),
     ],
 )
 def test_output_is_written_like_its_source(text, output, expected):
@@ -95,6 +107,19 @@ def test_output_is_written_like_its_source(text, output, expected):
 def test_sources_are_read_as_the_corpus_was_tokenised():
     assert Source.read("It's (a)?", {"-lrb-"}, True).words == ["it", "'s", "-lrb-", "a", ")"]
     assert Source.read("It's (a)?", {"it's"}, False).words == ["it's", "(", "a", ")", "?"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Is it -15 or 5-10?", "is it -15 or 5-10"),
+        ("Solve 2x + 3 = y now", "solve 2x+3=y now"),
+        ("Go from 9:30 - 10:30", "go from 9:30 - 10:30"),
+        ("I won - a prize", "i won - a prize"),
+    ],
+)
+def test_an_expression_or_a_signed_number_is_one_word_to_copy(text, words):
+    assert Source.read(text, set(), True).words == words.split()
 
 
 def test_casing_is_learned_from_mid_sentence():
