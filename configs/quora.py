@@ -35,6 +35,7 @@ _BEST: base.Variant = {
     "rl.weights": (1.0, 100.0),
     "decode.length_power": 1.2,
     "decode.detector": "english-detector",
+    "decode.language": "en",
 }
 _BART: base.Variant = {
     "text.max_length": 40,

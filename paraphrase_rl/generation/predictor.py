@@ -14,6 +14,7 @@ from paraphrase_rl.generation.codec import tokenised
 from paraphrase_rl.generation.policy import Network, teach
 from paraphrase_rl.generation.search import Candidate, Search, Searcher
 from paraphrase_rl.generation.selection import Judge
+from paraphrase_rl.judges import language
 from paraphrase_rl.storage import store
 from paraphrase_rl.text import batching, tokens
 from paraphrase_rl.text.surface import Source
@@ -136,6 +137,12 @@ class Predictor:
             return Answer([], reason, truncated=True)
         if guarded and not self.codec.understands(source):
             return Answer([], "the model knows none of the input's words")
+        known = self.stored.config.decode.language
+        if guarded and known and (other := language.foreign(source.text, known)):
+            reason = (
+                f"the input seems to be in the language '{other}', and this model knows '{known}'"
+            )
+            return Answer([], reason)
         return None
 
     def answer(

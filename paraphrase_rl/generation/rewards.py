@@ -31,10 +31,7 @@ def _guards(codec: Codec) -> Reward:
 
     return Reward(
         lambda rollouts: np.array(
-            [
-                guard(s).objection(codec.tokenize(output)) is None
-                for output, s, _ in rollouts.natural()
-            ],
+            [guard(s).objection(output) is None for output, s, _ in rollouts.natural()],
             float,
         )
     )

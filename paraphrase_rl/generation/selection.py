@@ -87,7 +87,7 @@ class Pool:
         sound = []
         for candidate in distinct(beam):
             candidate = candidate._replace(text=ranker.codec.polish(candidate.text, self.source))
-            objection = guard.objection(candidate.words) if candidate.ended else "did not end"
+            objection = guard.objection(candidate.text) if candidate.ended else "did not end"
             if objection:
                 self.rejected.append((candidate.text, objection))
             else:

@@ -68,7 +68,7 @@ class CrossEntropyStep:
             target = words.renumber(target)
         distribution = policy.distribution(teach(policy, batch.target), shortlist=words)
         return likelihood.cross_entropy(
-            distribution, target, self.network.marks.pad, self.label_smoothing
+            distribution, batch.source, target, self.network.marks.pad, self.label_smoothing
         )
 
     def __call__(
@@ -138,7 +138,9 @@ class ReinforceStep:
         if self.settings.cross_entropy:
             distribution = policy.distribution(teach(policy, batch.target), layers[0])
             terms = [
-                likelihood.cross_entropy(distribution, batch.target, pad, self.label_smoothing)
+                likelihood.cross_entropy(
+                    distribution, batch.source, batch.target, pad, self.label_smoothing
+                )
             ]
         samples = scored.tokens[:, :-1]
         readout = policy.force(samples)

@@ -85,7 +85,8 @@ class Softmax(NamedTuple):
 
 def token_log_probs(distribution: Distribution, tokens: Array, pad: int) -> Array:
     """The log-probabilities of tokens [B, ...]; 0 at padding."""
-    return jnp.where(tokens != pad, distribution.log_probs_of(tokens), 0.0)
+    log_probs = distribution.log_probs_of(tokens)
+    return jnp.where(tokens != pad, log_probs, 0.0)
 
 
 def sentence_mean(values: Array, real: Array) -> Array:
@@ -94,9 +95,9 @@ def sentence_mean(values: Array, real: Array) -> Array:
 
 
 def cross_entropy(
-    distribution: Distribution, target: Array, pad: int, smoothing: float = 0.0
+    distribution: Distribution, source: Array, target: Array, pad: int, smoothing: float = 0.0
 ) -> Array:
-    """Eq. 1 for target [B, T], averaged over sentences.
+    """Eq. 1 for target [B, T], averaged over the sentences of source [B, S].
 
     `smoothing` moves that share of each word's loss to a uniform target over the vocabulary.
     """
@@ -105,4 +106,4 @@ def cross_entropy(
         logits = distribution.logits
         uniform = jax.nn.logsumexp(logits, -1) - jnp.mean(logits, -1, where=logits > IMPOSSIBLE / 2)
         losses = (1 - smoothing) * losses + smoothing * jnp.where(target != pad, uniform, 0.0)
-    return sentence_mean(losses.sum(-1), target[:, 0] != pad)
+    return sentence_mean(losses.sum(-1), source[:, 0] != pad)
