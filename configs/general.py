@@ -14,7 +14,7 @@ _GENERAL: base.Variant = {
     "rl.cross_entropy": False,
     "rl.select_by": "reward",
     "rl.batch_size": 32,
-    "rl.steps": 400,
+    "rl.steps": 500,
     "rl.learning_rate": 2e-4,
     "rl.schedule": "linear",
     "rl.samples": 8,
@@ -22,6 +22,7 @@ _GENERAL: base.Variant = {
     "rl.baseline": "leave_one_out",
     "rl.gumbel": False,
     "rl.temperature": 1.0,
+    "log.eval_every": 250,
     "decode.language": "en",
 }
 _VARIANTS: dict[str, base.Variant] = {

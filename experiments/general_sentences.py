@@ -11,11 +11,13 @@ import sys
 from pathlib import Path
 
 from paraphrase_rl import files
+from paraphrase_rl.configs import base
 from paraphrase_rl.data_prep import reader, writer
 from paraphrase_rl.data_prep.columns import ReadOptions
+from paraphrase_rl.pretrained import hub
 from paraphrase_rl.text.tokens import wording
 
-_RL_WORDS = range(4, 29)
+_RL_WORDS, _RL_TOKENS = range(4, 29), 40  # A longer bucket would double the memory of a step.
 _RL = {
     "intents/clinc150-train": 7000,
     "intents/snips-train": 4000,
@@ -57,10 +59,12 @@ def main(data: Path, mix: Path) -> None:
     held_out = test | {wording(text) for texts in dev.values() for text in texts}
     pairs = mix / "valid.tsv", data / "general/valid.tsv", data / "labelled/stsb-valid.tsv"
     held_out |= wordings(*pairs, columns="12") | wordings(data / "intents/clinc150-test.tsv")
+    pieces = hub.load_tokenizer(hub.Snapshot.open(base.transformer().model.base).tokenizer()).encode
     chosen = []
     for name, count in _RL.items():
         texts = (t for t in _column(data / f"{name}.tsv") if wording(t) not in held_out)
-        chosen += [t for t in texts if len(t.split()) in _RL_WORDS and len(t) <= 150][:count]
+        short = [t for t in texts if len(t.split()) in _RL_WORDS and len(pieces(t)) <= _RL_TOKENS]
+        chosen += short[:count]
     files.write_text(mix / "rl.txt", "".join(f"{text}\n" for text in chosen))
 
 
