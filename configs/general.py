@@ -7,6 +7,7 @@ from paraphrase_rl.configs import base
 _MEANING, _NOVELTY = "entailment+0.5*similarity+0.5*guards+0.03*kl", "novelty+0.03*kl"
 _GENERAL: base.Variant = {
     "data.reverse": True,
+    "text.buckets": (20, 32),
     "train.batch_size": 128,
     "train.steps": 3000,
     "train.learning_rate": 1e-3,

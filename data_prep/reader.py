@@ -22,6 +22,10 @@ _DEFAULTS = ReadOptions()
 TABLE_SUFFIXES = (".tsv", ".csv", ".jsonl", ".ndjson", ".json", ".xlsx", ".xml")
 
 
+class OnlyHeader(UserError):
+    """A table has no rows, as when `prepare` is asked for a part of size 0."""
+
+
 class Pair(NamedTuple):
     first: str
     second: str
@@ -170,7 +174,7 @@ def _records(
         )
     if not position:
         what = "pair of sentences" if count == 2 else "sentence"
-        raise UserError(f"{name}: holds a header and no {what}")
+        raise OnlyHeader(f"{name}: holds a header and no {what}")
 
 
 def _read(

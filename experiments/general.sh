@@ -64,7 +64,7 @@ quora_score() {
 
 # answer NAME SET MODEL FLAG... writes RUNS/answers/NAME.SET.jsonl. SET is dev or test.
 answer() {
-  local input=$MIX/dev.tsv
+  local input=$MIX/tuning.tsv
   [ "$2" = dev ] || input=$DATA/general/sentences.tsv
   mkdir -p "$RUNS/answers"
   $RL generate --model "$3" --input "$input" --out "$RUNS/answers/$1.$2.jsonl" "${@:4}"

@@ -1,7 +1,7 @@
 """`python -m experiments.general_sentences DATA MIX` adds two files of plain sentences to the
 folder MIX, which `prepare` made.
 
-rl.txt, for RL, comes from the training files. dev.tsv, for choosing a recipe, comes from validation
+rl.txt, for RL, comes from the training files. tuning.tsv, for choosing a recipe, comes from validation
 files, in the five domains of general/sentences.tsv and with none of its sentences.
 """
 
@@ -17,7 +17,7 @@ from paraphrase_rl.data_prep.columns import ReadOptions
 from paraphrase_rl.pretrained import hub
 from paraphrase_rl.text.tokens import wording
 
-_RL_WORDS, _RL_TOKENS = range(4, 29), 40  # A longer bucket would double the memory of a step.
+_RL_WORDS, _RL_TOKENS = range(4, 29), 32  # The next bucket would triple the memory of a step.
 _RL = {
     "intents/clinc150-train": 7000,
     "intents/snips-train": 4000,
@@ -54,7 +54,7 @@ def main(data: Path, mix: Path) -> None:
         for domain, texts in dev.items()
         for text in [t for t in texts if wording(t) not in test and len(t.split()) > 4][:_DEV_EACH]
     ]
-    writer.write_table(mix / "dev.tsv", [("text", "domain"), *rows])
+    writer.write_table(mix / "tuning.tsv", [("text", "domain"), *rows])
 
     held_out = test | {wording(text) for texts in dev.values() for text in texts}
     pairs = mix / "valid.tsv", data / "general/valid.tsv", data / "labelled/stsb-valid.tsv"

@@ -9,7 +9,13 @@ import numpy as np
 
 from paraphrase_rl.data_prep import augment, splits
 from paraphrase_rl.data_prep.columns import ReadOptions
-from paraphrase_rl.data_prep.reader import TABLE_SUFFIXES, Pair, read_paraphrases, read_sentences
+from paraphrase_rl.data_prep.reader import (
+    TABLE_SUFFIXES,
+    OnlyHeader,
+    Pair,
+    read_paraphrases,
+    read_sentences,
+)
 from paraphrase_rl.data_prep.splits import Data
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.settings import DataSettings
@@ -87,8 +93,15 @@ def load(settings: DataSettings, read: Callable[[str, ReadOptions], list[Pair]])
         where = f"{settings.dir} holds no train.tsv" if settings.dir else "no training data"
         raise UserError(f"{where}: set --config.data.train=FILE or --config.data.dir=FOLDER")
     options = read_options(settings)
-    train, valid, test = (read(path, options) if path else [] for path in paths)
-    train = _subset(train, settings.limit)
+
+    def held_out(path: str) -> list[Pair]:
+        try:
+            return read(path, options) if path else []
+        except OnlyHeader:
+            return []
+
+    train = _subset(read(paths[0], options), settings.limit)
+    valid, test = map(held_out, paths[1:])
     if settings.folds:
         train, test = splits.fold(train, settings.fold, settings.folds, seed=0)
     if len(train) < (1 if valid else 2):
