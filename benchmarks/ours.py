@@ -15,10 +15,10 @@ from paraphrase_rl.configs import loading
 from paraphrase_rl.detection import families
 from paraphrase_rl.detection import trainer as detection
 from paraphrase_rl.generation import rewards, search
-from paraphrase_rl.generation.corpus import Batch
-from paraphrase_rl.settings import Settings
 from paraphrase_rl.generation import trainer as generation
+from paraphrase_rl.generation.corpus import Batch
 from paraphrase_rl.objectives.likelihood import IMPOSSIBLE
+from paraphrase_rl.settings import Settings
 from paraphrase_rl.text.vocabulary import EOS
 from paraphrase_rl.training.loop import Phase
 

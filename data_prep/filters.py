@@ -20,6 +20,7 @@ class Filters:
     min_distance: float = 0.0
     judge: Callable[[Sequence[tuple[str, str]]], np.ndarray] | None = None  # Passes from 0.5.
     max_uses: int = 0  # Of one sentence, on either side, since training may reverse a pair.
+    max_words: int = 0
 
     def __post_init__(self) -> None:
         if not 0 <= self.min_distance <= 1:
@@ -55,6 +56,8 @@ def apply(pairs: list[Pair], filters: Filters) -> tuple[list[Pair], dict[str, in
         pairs = keep(
             "excluded", [p for p in pairs if banned.isdisjoint(map(tokens.wording, p[:2]))]
         )
+    if most := filters.max_words:
+        pairs = keep("too_long", [p for p in pairs if all(len(t.split()) <= most for t in p[:2])])
     if least := filters.min_distance:
         pairs = keep("near_copies", [p for p in pairs if distance.edit_distance(*p[:2]) >= least])
     if filters.judge:

@@ -10,6 +10,9 @@ if importlib.metadata.version("jaxlib").startswith("0.10."):
     _FLAGS += " --xla_cpu_use_fusion_emitters=false"
 os.environ.setdefault("XLA_FLAGS", _FLAGS)
 os.environ.setdefault("JAX_PLATFORMS", "cpu")
+# Downloaded models stay in the user's cache, although compiled code does not.
+_USER_CACHE = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+os.environ.setdefault("HF_HOME", os.path.join(_USER_CACHE, "huggingface"))
 if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
     _CACHE = tempfile.TemporaryDirectory()
     os.environ["JAX_COMPILATION_CACHE_DIR"] = os.environ["XDG_CACHE_HOME"] = _CACHE.name
@@ -22,7 +25,7 @@ from typing import NamedTuple  # noqa: E402
 import filelock  # noqa: E402
 import hypothesis  # noqa: E402
 import pytest  # noqa: E402
-from support import DATA, DETECTOR, GENERATOR  # noqa: E402
+from support import DATA, DETECTOR, GENERATOR, TRANSFORMER  # noqa: E402
 
 from paraphrase_rl.cli import main  # noqa: E402
 
@@ -81,6 +84,12 @@ def no_network(monkeypatch):
     assert not attempts
 
 
+@pytest.fixture
+def hub_access(no_network, monkeypatch):
+    """Lets a test download from Hugging Face."""
+    monkeypatch.undo()
+
+
 def _trained(factory, name, flags):
     """Trains once, whichever worker asks first. Tests must not change the folder."""
     root = factory.getbasetemp()
@@ -94,6 +103,11 @@ def _trained(factory, name, flags):
 @pytest.fixture(scope="session")
 def generator(tmp_path_factory):
     return _trained(tmp_path_factory, "generator", GENERATOR)
+
+
+@pytest.fixture(scope="session")
+def transformer(tmp_path_factory):
+    return _trained(tmp_path_factory, "transformer", TRANSFORMER)
 
 
 @pytest.fixture(scope="session")

@@ -110,7 +110,7 @@ def test_a_config_file(tmp_path):
 
 def test_every_field_is_documented():
     documented = set(re.findall(r"`([\w.]+)`", (ROOT / "docs" / "configs.md").read_text()))
-    for spec in ("quora", "dpil", "dpil:compare", "dpil:pretrained"):
+    for spec in ("quora", "general", "dpil", "dpil:compare", "dpil:pretrained"):
         fields = {
             name
             for name in loading.flatten(loading.load(spec))

@@ -9,8 +9,9 @@ import pytest
 from scipy import stats
 
 from paraphrase_rl.decoding import beam, gumbel, reranking, sampling
-from paraphrase_rl.objectives.likelihood import IMPOSSIBLE, Mixture
-from paraphrase_rl.text.vocabulary import BOS, EOS
+from paraphrase_rl.objectives.likelihood import IMPOSSIBLE
+from paraphrase_rl.objectives.mixture import Mixture
+from paraphrase_rl.text.vocabulary import BOS, EOS, MARKS
 
 WORDS = (5, 6, 7)
 KEY = jax.random.key(0)
@@ -23,13 +24,15 @@ def chain(seed):
     return table
 
 
-def stepper(tables):
-    rows = jnp.arange(len(tables))[:, None]
-    return lambda before, last: (jnp.array(np.stack(tables))[rows, before, last], last)
+def problem(tables, width, length):
+    """A decoder's first four arguments."""
+    rows, stacked = jnp.arange(len(tables))[:, None], jnp.array(np.stack(tables))
 
+    def step(before, last, position):
+        return stacked[rows, before, last], last
 
-def begin(batch, width):
-    return jnp.zeros((batch, width), jnp.int32)
+    shape = len(tables), width, length
+    return step, jnp.zeros(shape[:2], jnp.int32), shape, MARKS
 
 
 def enumerate_paths(table, length):
@@ -45,7 +48,7 @@ def unpadded(tokens):
 @pytest.mark.parametrize("power", [0.0, 1.0])
 def test_a_wide_beam_equals_exhaustive_search(power):
     tables = [chain(seed) for seed in range(4)]
-    found = beam.beam_search(stepper(tables), begin(4, 121), 4, length_power=power)
+    found = beam.beam_search(*problem(tables, 121, 4), length_power=power)
     for i, table in enumerate(tables):
         paths = enumerate_paths(table, 4)
         best = sorted(paths, key=lambda p: -paths[p] / len(p) ** power)
@@ -66,17 +69,16 @@ def test_beam_finds_what_greedy_misses():
     table[0, BOS, [5, 6]] = np.log([0.6, 0.4])
     table[BOS, 5, [EOS, 6, 7]] = np.log([0.4, 0.3, 0.3])
     table[BOS, 6, EOS] = table[5, :, EOS] = 0
-    step = stepper([table])
-    assert unpadded(sampling.greedy(step, begin(1, 1), 4).tokens[0]) == [(5, EOS)]
-    found = beam.beam_search(step, begin(1, 2), 4, length_power=0)
+    assert unpadded(sampling.greedy(*problem([table], 1, 4)).tokens[0]) == [(5, EOS)]
+    found = beam.beam_search(*problem([table], 2, 4), length_power=0)
     assert unpadded(found.tokens[0]) == [(6, EOS), (5, EOS)]
 
 
 def test_a_narrow_beam_does_not_depend_on_its_batch():
     tables = [chain(seed) for seed in range(6)]
-    together = beam.beam_search(stepper(tables), begin(6, 2), 9)
+    together = beam.beam_search(*problem(tables, 2, 9))
     for i in (0, 3, 5):
-        alone = beam.beam_search(stepper([tables[i]]), begin(1, 2), 9)
+        alone = beam.beam_search(*problem([tables[i]], 2, 9))
         np.testing.assert_array_equal(alone.tokens[0], together.tokens[i])
 
 
@@ -85,13 +87,14 @@ def test_repeats_are_blocked_and_decoding_ends(decoder):
     table = np.full((8, 8, 8), IMPOSSIBLE, np.float32)  # Prefers 7 5 7 5 ..., where 7 is a copy id.
     table[:, [BOS, 5], 7] = table[:, 7, 5] = -0.01
     table[:, [5, 7], EOS] = -9
-    assert unpadded(decoder(stepper([table]), begin(1, 1), 12).tokens[0]) == [(7, 5) * 6]
-    assert unpadded(decoder(stepper([table]), begin(1, 1), 12, 3).tokens[0]) == [(7, 5, 7, 5, EOS)]
+    assert unpadded(decoder(*problem([table], 1, 12)).tokens[0]) == [(7, 5) * 6]
+    assert unpadded(decoder(*problem([table], 1, 12), 3).tokens[0]) == [(7, 5, 7, 5, EOS)]
 
 
 def test_samples_have_the_chain_s_frequencies():
     table, count = chain(1), 20000
-    drawn = unpadded(sampling.sample(stepper([table]), begin(1, count), KEY[None], 2).tokens[0])
+    step, state, *rest = problem([table], count, 2)
+    drawn = unpadded(sampling.sample(step, state, KEY[None], *rest).tokens[0])
     for path, log_prob in enumerate_paths(table, 2).items():
         assert drawn.count(path) / count == pytest.approx(np.exp(log_prob), abs=0.012)
 

@@ -9,8 +9,10 @@ from support import DETECTOR
 from paraphrase_rl import Detector
 from paraphrase_rl.configs import loading
 from paraphrase_rl.data_prep import reader
-from paraphrase_rl.detection import calibration, families
+from paraphrase_rl.detection import calibration
+from paraphrase_rl.detection.families.encoder_decoder import Joined
 from paraphrase_rl.retrieval import mining
+from paraphrase_rl.settings import Settings
 from paraphrase_rl.text.vocabulary import BOS, EOL, EOS, Vocabulary
 from paraphrase_rl.training import writers
 
@@ -119,7 +121,7 @@ def test_one_class_is_refused(cli, tmp_path):
 
 
 def test_a_long_pair_is_cut_evenly():
-    family = families.Joined(loading.load("dpil", {"text.max_length": 9}), 2, Vocabulary("ab"))
+    family = Joined(Settings.of(loading.load("dpil", {"text.max_length": 9})), 2, Vocabulary("ab"))
     examples = family.encode([("a " * 20, "b " * 20), ("a " * 20, "b"), ("a", "b")])
     assert examples.batch(np.arange(3), 9)["ids"].tolist() == [
         [BOS, 5, 5, 5, EOL, 6, 6, 6, EOS],

@@ -9,18 +9,29 @@ import jax
 import numpy as np
 import pytest
 from jax.interpreters import mlir
-from support import DETECTOR, FIXTURES, GENERATOR, checkpoint, finish, start
+from support import (
+    DETECTOR,
+    FIXTURES,
+    GENERATOR,
+    GENERATORS,
+    TRANSFORMER,
+    checkpoint,
+    finish,
+    start,
+)
 
 from paraphrase_rl import runs
 from paraphrase_rl.configs import loading
 from paraphrase_rl.detection import families, inference
 from paraphrase_rl.detection import trainer as detection
-from paraphrase_rl.generation import host_rewards, search
+from paraphrase_rl.generation import rewards, search
 from paraphrase_rl.generation import trainer as generation
+from paraphrase_rl.settings import Settings
 from paraphrase_rl.training import devices, writers
 
 SHORT = {
     "generator": [*GENERATOR, "--config.train.steps=4", "--config.rl.steps=3"],
+    "transformer": [*TRANSFORMER, "--config.train.steps=4", "--config.rl.steps=3"],
     "detector": [*DETECTOR, "--config.train.steps=6"],
 }
 
@@ -87,23 +98,25 @@ def lower(function, *arguments):
 
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
-def test_the_generator_lowers_for_accelerators(dtype, monkeypatch):
+@pytest.mark.parametrize("base", [None, "bart", "flan-t5"])
+def test_the_generators_lower_for_accelerators(base, dtype, monkeypatch):
     # Lowering a host callback registers it with the target's runtime. The CPU's stands in.
     monkeypatch.setattr(mlir.ModuleContext, "get_backend", lambda *_, **__: jax.devices()[0].client)
-    config = loading.load("demo:tiny", {"dtype": dtype})
+    flags = {"dtype": dtype, "rl.scoring": "callback", "rl.rewards": "rouge_ref,novelty+0.1*kl"}
+    if base:
+        flags |= {"model.base": str(GENERATORS / base), "data.train": "sample:test"}
+    config = Settings.of(loading.load("quora:bart,tiny" if base else "demo:tiny", flags))
     trainer = generation.Trainer(config, runs.load_data(config))
-    pretraining = trainer.pretraining()
-    params = pretraining.init().params
-    for phase in (
-        pretraining,
-        trainer.reinforcement(params, 0, host_rewards.resolve(config.rl, {})),
-    ):
-        lower(phase.step, phase.init(), phase.batch(0), jax.random.key(0))
+    family, pretraining = trainer.family, trainer.pretraining()
+    params, objectives = pretraining.init().params, rewards.resolve(config.rl, family.codec, {})
+    for phase in (pretraining, trainer.reinforcement(params, 0, objectives)):
+        lower(phase.step, phase.init(), phase.batch(0), jax.random.key(0), phase.frozen)
     source = pretraining.batch(0).source
+    masks = source > 9, np.zeros(family.network.vocab_size, bool)
     for method in ("beam", "greedy", "sample"):
-        decode = functools.partial(search.decode_batch, trainer.model, search.Search(method, 5, 14))
-        masks = source > 9, np.zeros(len(trainer.vocabulary), bool)
-        lower(decode, params, source, np.zeros(len(source), np.uint32), masks)
+        how = search.Search(method, 5, 14)
+        decode = functools.partial(search.decode_batch, family.network, how)
+        lower(decode, (family.frozen, params), source, np.zeros(len(source), np.uint32), masks)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
@@ -115,6 +128,7 @@ def test_the_detectors_lower_for_accelerators(variant, dtype):
     config = loading.load(
         f"dpil:{variant},tiny", {"data.train": "sample:test", "dtype": dtype, **encoder}
     )
+    config = Settings.of(config)
     data = runs.load_data(config)
     family = families.create(config, 2, data.train)[0]
     phase = detection.Trainer(config, data, family).phase()
@@ -129,5 +143,5 @@ def test_the_detectors_lower_for_accelerators(variant, dtype):
 
 def test_the_deterministic_setting_reaches_xla(monkeypatch):
     monkeypatch.setenv("XLA_FLAGS", "--other")
-    devices.configure(loading.load("quora", {"deterministic": True}))
+    devices.configure(Settings.of(loading.load("quora", {"deterministic": True})))
     assert os.environ["XLA_FLAGS"] == "--other --xla_gpu_deterministic_ops=true"

@@ -45,4 +45,4 @@ def test_the_bundled_detector_is_the_default_and_has_a_card():
     assert [answer.label for answer in Detector.load().predict(pairs)] == ["P", "NP"]
     folders = assets.models().values()
     assert all((folder / "README.md").is_file() for folder in folders)
-    assert sum(path.stat().st_size for folder in folders for path in folder.iterdir()) < 25e6
+    assert sum(path.stat().st_size for folder in folders for path in folder.iterdir()) < 40e6

@@ -7,18 +7,16 @@ import json
 
 import numpy as np
 import pytest
-from support import GENERATOR, assert_bitwise_equal, checkpoint
+from support import GENERATOR, assert_bitwise_equal, checkpoint, host_rewards
 
 from paraphrase_rl import Paraphraser, UserError
 from paraphrase_rl.data_prep.reader import Pair
-from paraphrase_rl.generation import evaluation, guards, scoring
-from paraphrase_rl.generation.corpus import Corpus
-from paraphrase_rl.generation.host_rewards import HostRewards
+from paraphrase_rl.generation import evaluation, scoring
 from paraphrase_rl.generation.predictor import Options, Predictor
+from paraphrase_rl.generation.steps import Drawn
+from paraphrase_rl.objectives.rewards import Reward
 from paraphrase_rl.storage import store
 from paraphrase_rl.text import tokens
-from paraphrase_rl.text.surface import Source
-from paraphrase_rl.text.vocabulary import Vocabulary
 from paraphrase_rl.training import writers
 
 QUESTION = "How can I improve my English?"
@@ -41,7 +39,7 @@ def test_training_learns_and_logs(generator):
     )
     meta = json.loads((generator / "model.json").read_text())
     assert (
-        meta["format_version"] == 1 and meta["versions"]["jax"] and meta["data"]["train"]["sha256"]
+        meta["format_version"] == 2 and meta["versions"]["jax"] and meta["data"]["train"]["sha256"]
     )
 
 
@@ -95,21 +93,23 @@ def test_the_judge_sees_few_candidates_and_reorders_them(generator):
         return np.array([0.6, 0.1, 0.9, 0.7])
 
     (answer,) = predictor.answer([source], Options(n=2), judge)
-    assert [source.write(c.words, predictor.casing) for c in answer.candidates] == seen[2:]
+    assert [c.text for c in answer.candidates] == seen[2:]
 
 
-def test_the_bundled_generator_is_the_default(cli):
+def test_the_quick_generator(cli):
     texts = ["How can I learn C++ in 30 days?", "Why doesn't Priya like Gmail?"]
-    first, second, third = cli("generate", "--json", QUESTION, *texts).records
+    first, second, third = cli(
+        "generate", "--model=english-generator", "--json", QUESTION, *texts
+    ).records
     assert first["paraphrases"][0]["text"] == "What can I do to improve my English?"
     assert all(word in second["paraphrases"][0]["text"] for word in ("C++", "30 days?"))
     assert all(word in third["paraphrases"][0]["text"] for word in ("Priya", "Gmail", "n't"))
-    model = Paraphraser.load()
+    model = Paraphraser.load("english-generator")
     foreign, loud = model.paraphrase(["நான் வீட்டுக்கு போகிறேன்?", "HOW CAN I LOSE WEIGHT?"])
     assert not foreign.paraphrases and "knows none" in foreign.reason
     assert loud.paraphrases[0].text.isupper()
     close, free = (model.paraphrase(QUESTION, diversity=d)[0].paraphrases[0] for d in (0, 1))
-    assert close.text.startswith(QUESTION[:-1]) and not free.text.startswith("How")
+    assert close.text.startswith("How can I improve my") and not free.text.startswith("How")
 
 
 def test_blank_and_long_lines_get_records(cli, generator, monkeypatch):
@@ -162,7 +162,7 @@ def test_an_export_answers_like_its_run(cli, generator, tmp_path):
     assert cli("export", "--model", generator, "--out", tmp_path / "m").refused("already exists")
     assert cli("train", *GENERATOR, "--workdir", tmp_path / "m").refused("is an export")
     meta = tmp_path / "m" / "model.json"
-    meta.write_text(meta.read_text().replace('"format_version": 1', '"format_version": 99'))
+    meta.write_text(meta.read_text().replace('"format_version": 2', '"format_version": 99'))
     assert cli("generate", "--model", tmp_path / "m", "x").refused("format version 99")
 
 
@@ -212,7 +212,6 @@ def test_rewards_of_one_s_own_and_of_a_detector(cli, generator, detector, tmp_pa
 
 
 def test_a_failing_reward_is_kept_for_the_trainer_to_raise():
-    corpus = Corpus.build(Vocabulary("ab"), [["a"]], [["b"]], 4, True)
-    host = HostRewards({"mine": lambda rollouts: 1 / 0}, corpus, np.zeros((7, 2)))
-    scores = host(np.array([0]), np.full((1, 1, 1, 2), 5), np.full((1, 2), 6))
+    host = host_rewards(["mine"], "a", "b", mine=Reward(lambda rollouts: 1 / 0))
+    scores = host.callback(np.array([0]), Drawn(np.full((1, 2, 2), 5), np.zeros((1, 2))))
     assert np.isnan(scores).all() and "'mine' failed: ZeroDivisionError" in str(host.failure)

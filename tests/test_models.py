@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from jax.test_util import check_grads
 
-from paraphrase_rl.generation.policy import Policy, init_params
+from paraphrase_rl.generation.families.pointer.network import PointerNetwork
+from paraphrase_rl.generation.policy import teach
 from paraphrase_rl.models import cells
 from paraphrase_rl.models.attention import Attention
 from paraphrase_rl.models.gnmt import EncoderDecoderClassifier, uniform_init
@@ -92,18 +93,18 @@ def word_distributions(model, p, source, target):
 )
 def test_generator_follows_the_equations(options):
     model = PointerGenerator(V, 4, 6, 5, **options)
-    params = randomised(init_params(model, KEY))
+    params = randomised(PointerNetwork(model).init(KEY))
     source, target = [5, V, 7, 5], [7, V if model.pointer else 9, 5, EOS]
 
     @jax.jit
     def run(source, target):
-        policy = Policy.read(model, jax.tree.map(jnp.asarray, params), source).extended()
-        forced = policy.predict(target)
-        _, state = policy.step(policy.start(1), jnp.array([[BOS]]))
-        stepped, _ = policy.step(state, target[:, :1])
-        return *map(likelihood.log_probs, (forced, stepped)), likelihood.cross_entropy(
-            forced, target
-        )
+        weights = jax.tree.map(jnp.asarray, params)
+        policy = PointerNetwork(model).read(None, weights, source).for_search()
+        forced = policy.distribution(teach(policy, target))
+        _, state = policy.step(policy.start(1, 2), jnp.array([[BOS]]), 0)
+        stepped, _ = policy.step(state, target[:, :1], 1)
+        loss = likelihood.cross_entropy(forced, source, target, PAD)
+        return forced.log_probs(), stepped.log_probs(), loss
 
     forced, stepped, loss = run(np.array([source + [PAD, PAD]]), np.array([target + [PAD]]))
     expected = np.array(list(word_distributions(model, params, source, target)))
@@ -125,13 +126,15 @@ def test_lstm_backward_pass_matches_finite_differences(reverse):
 
 def test_generator_gradient_matches_finite_differences():
     model = PointerGenerator(V, 4, 6, 5)
-    params = randomised(init_params(model, KEY))
+    params = randomised(PointerNetwork(model).init(KEY))
     source, target = np.array([[5, V, 7], [8, 9, 0]]), np.array([[V, 7, EOS], [10, EOS, 0]])
 
     @jax.jit
     @jax.value_and_grad
     def loss(params):
-        return likelihood.cross_entropy(Policy.read(model, params, source).predict(target), target)
+        policy = PointerNetwork(model).read(None, params, source)
+        distribution = policy.distribution(teach(policy, target))
+        return likelihood.cross_entropy(distribution, source, target, PAD)
 
     leaves, tree = jax.tree.flatten(params)
     for i, grad in enumerate(jax.tree.leaves(loss(params)[1])):

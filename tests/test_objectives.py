@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from rouge_score import rouge_scorer
 
 from paraphrase_rl.objectives import gradnorm, likelihood, reinforce, rewards
+from paraphrase_rl.objectives.mixture import Mixture
 from paraphrase_rl.text import batching, tokens
-from paraphrase_rl.text.vocabulary import UNK, Vocabulary
+from paraphrase_rl.text.vocabulary import PAD, UNK, Vocabulary
 
 SENTENCE = st.lists(st.integers(5, 10), max_size=8)
 
@@ -53,8 +54,8 @@ def test_saturated_gate_and_empty_row_keep_the_loss_finite(gate):
     source, target = jnp.array([[5, 8], [0, 0]]), jnp.array([[8, 6, 3], [0, 0, 0]])
 
     def loss(parts, rows=2):
-        mixture = likelihood.Mixture(*(x[:rows] for x in parts), source[:rows])
-        return likelihood.cross_entropy(mixture, target[:rows])
+        mixture = Mixture(*(x[:rows] for x in parts), source[:rows])
+        return likelihood.cross_entropy(mixture, source[:rows], target[:rows], PAD)
 
     parts = jnp.zeros((2, 3, 8)), jnp.full((2, 3, 2), np.log(0.5)), jnp.full((2, 3), gate)
     value, grads = jax.jit(jax.value_and_grad(loss))(parts)
@@ -72,23 +73,21 @@ def test_most_likely_is_the_argmax_of_the_whole_mixture():
         rng.normal(size=(50, 3)),
         rng.integers(5, 13, (50, 4)),
     )
-    mixture = likelihood.Mixture(*map(jnp.array, parts))
+    mixture = Mixture(*map(jnp.array, parts))
     logits = jnp.pad(
         mixture.logits, [(0, 0), (0, 0), (0, 4)], constant_values=likelihood.IMPOSSIBLE
     )
-    expected = jax.jit(likelihood.log_probs)(mixture._replace(logits=logits)).argmax(-1)
-    np.testing.assert_array_equal(jax.jit(likelihood.most_likely)(mixture), expected)
+    expected = jax.jit(Mixture.log_probs)(mixture._replace(logits=logits)).argmax(-1)
+    np.testing.assert_array_equal(jax.jit(Mixture.most_likely)(mixture), expected)
 
 
 def test_label_smoothing_mixes_in_the_uniform_target():
     logits = jnp.log(jnp.array([[[0.1, 0.2, 0.3, 0.4]]]))
-    mixture = likelihood.Mixture(
-        logits, jnp.zeros((1, 1, 1)), jnp.full((1, 1), 50.0), jnp.array([[2]])
-    )
+    mixture = Mixture(logits, jnp.zeros((1, 1, 1)), jnp.full((1, 1), 50.0), jnp.array([[2]]))
     expected = -0.9 * np.log(0.4) - 0.1 * float(logits.mean())
-    assert likelihood.cross_entropy(mixture, jnp.array([[3]]), 0.1) == pytest.approx(
-        expected, rel=1e-5
-    )
+    assert likelihood.cross_entropy(
+        mixture, mixture.source, jnp.array([[3]]), PAD, 0.1
+    ) == pytest.approx(expected, rel=1e-5)
 
 
 @pytest.mark.parametrize("baseline", ["greedy", "leave_one_out"])
@@ -103,6 +102,24 @@ def test_expected_reinforce_gradient_is_the_gradient_of_expected_reward(baseline
 
     exact = jax.grad(lambda theta: -jax.nn.softmax(theta) @ reward)(theta)
     np.testing.assert_allclose(jax.grad(expected_loss)(theta), exact, atol=1e-6)
+
+
+def test_the_best_of_many_samples_is_the_only_one_learned():
+    gain = reinforce.advantages(jnp.array([[0.2, 0.9, 0.4]]), jnp.ones(1), "best")
+    assert gain.tolist() == [[0, 1, 0]]
+
+
+def test_novelty_saturates_and_pays_half_for_padding():
+    source = "Please don't send the report to my manager today."
+    outputs = [
+        "please do not send the report to my manager today",
+        "Please don't mail the report to my boss today.",
+        "Please don't mail this summary to my boss today.",
+        "Today manager my to report the send don't please.",
+        "Please don't send the report to my manager today, I ask you once more, will you not, sir?",
+    ]
+    rollouts = rewards.Rollouts(*[None] * 5, lambda: [(text, source, "") for text in outputs])
+    np.testing.assert_allclose(rewards.novelty(rollouts, 0.4), [0, 0.5, 1, 1, 9 / 19 / 2 / 0.4])
 
 
 def balance(norms, losses, method=gradnorm.GradNorm()):  # noqa: B008

@@ -1,9 +1,12 @@
 from collections import Counter
 
+import numpy as np
 import pytest
 
-from paraphrase_rl.data_prep import reader, splits
+from paraphrase_rl.configs import loading
+from paraphrase_rl.data_prep import filters, reader, splits
 from paraphrase_rl.data_prep.reader import Pair
+from paraphrase_rl.settings import Settings
 from paraphrase_rl.training import data
 
 
@@ -85,3 +88,39 @@ def test_tfds_round_trip_trains_like_the_files(cli, tmp_path):
     assert runs.load_data(from_tfds) == runs.load_data(from_files)
     assert cli("audit", f"{source}[nope]", "sample:test").refused("nope")
     assert cli("audit", "tfds:absent[train]", "sample:test").refused("no prepared dataset")
+
+
+def test_each_filter_drops_its_own_pairs(cli, tmp_path):
+    rows = [
+        ("Shut the door.", "Close the door."),
+        ("It's late, so go home.", "It is late so go home!"),
+        ("Where is the BANK?", "Which way to the bank?"),
+        ("One two three four five six seven.", "Count."),
+        ("Pull the door to.", "close the door"),
+        ("I am hungry.", "I want food."),
+    ]
+    (tmp_path / "in.tsv").write_text(
+        "".join(f"{a}\t{b}\n" for a, b in [("source", "target"), *rows])
+    )
+    (tmp_path / "test.csv").write_text("id,text\n1,where is the bank\n")
+    flags = "--min-distance=0.25", "--max-words=6", "--max-uses=1", "--sizes=0,0,0", "--json"
+    out, exclude = tmp_path / "out", ("--exclude", tmp_path / "test.csv")
+    counts = cli("prepare", tmp_path / "in.tsv", *flags, "--out", out, *exclude).json
+    assert [counts[key] for key in ("excluded", "too_long", "near_copies", "overused")] == [1] * 4
+    assert sorted(pair[:2] for pair in reader.read_pairs(str(out / "train.tsv"))) == [
+        rows[5],
+        rows[0],
+    ]
+
+
+def test_the_judge_s_filter_passes_from_a_half():
+    pairs = [Pair("a", "b"), Pair("c", "d")]
+    judged = filters.apply(pairs, filters.Filters(judge=lambda _: np.array([0.49, 0.5])))
+    assert judged == (pairs[1:], {"not_entailed": 1})
+
+
+def test_parts_of_size_zero_are_no_obstacle_to_training(cli, tmp_path):
+    assert cli("prepare", "sample:test", "--sizes=0,0,0", "--out", tmp_path / "d").status == 0
+    settings = Settings.of(loading.load("mrpc", {"data.dir": str(tmp_path / "d")}))
+    loaded = data.load(settings.data, reader.read_labelled)
+    assert len(loaded.train) + len(loaded.valid) == 99 and loaded.valid and not loaded.test

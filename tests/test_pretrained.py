@@ -5,7 +5,7 @@ import subprocess
 import jax
 import numpy as np
 import pytest
-from support import FIXTURES, ROOT
+from support import FIXTURES, PEER, needs_peer
 
 from paraphrase_rl import Detector, UserError
 from paraphrase_rl.models.bert import Bert
@@ -13,7 +13,6 @@ from paraphrase_rl.pretrained import encoders
 from paraphrase_rl.training import writers
 
 ENCODERS = FIXTURES / "encoders"
-PEER = ROOT / ".venv-peer" / "bin" / "python"
 
 
 def assert_same_states(name, folder):
@@ -29,12 +28,12 @@ def test_hidden_states_match_transformers(kind):
     assert_same_states(ENCODERS / kind, ENCODERS / kind)
 
 
-@pytest.mark.skipif(not PEER.exists(), reason="`make peer` installs transformers")
+@needs_peer
+@pytest.mark.usefixtures("hub_access")
 @pytest.mark.parametrize(
     "name", os.environ.get("ENCODERS", "cross-encoder/ms-marco-MiniLM-L6-v2").split()
 )
-def test_a_hub_model_matches_transformers(name, tmp_path, monkeypatch):
-    monkeypatch.undo()  # This test may download from Hugging Face.
+def test_a_hub_model_matches_transformers(name, tmp_path):
     subprocess.run([PEER, FIXTURES / "make_encoders.py", tmp_path, name], check=True)
     assert_same_states(name, tmp_path)
 

@@ -6,20 +6,21 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from support import DETECTOR, FIXTURES, GENERATOR, checkpoint
+from support import DETECTOR, FIXTURES, GENERATOR, checkpoint, host_rewards
 
 from paraphrase_rl import Paraphraser, runs
 from paraphrase_rl.configs import loading
 from paraphrase_rl.data_prep.augment import augment
 from paraphrase_rl.data_prep.reader import Pair
-from paraphrase_rl.generation import embeddings, host_rewards
-from paraphrase_rl.generation.corpus import Corpus
-from paraphrase_rl.generation.policy import init_params
-from paraphrase_rl.generation.steps import Batch, CrossEntropyStep
+from paraphrase_rl.generation.corpus import Batch
+from paraphrase_rl.generation.families.pointer import embeddings
+from paraphrase_rl.generation.families.pointer.network import PointerNetwork
+from paraphrase_rl.generation.steps import CrossEntropyStep
 from paraphrase_rl.generation.trainer import Trainer
 from paraphrase_rl.models.pointer_generator import PointerGenerator
 from paraphrase_rl.objectives import rewards, shortlist
-from paraphrase_rl.pretrained import encoders
+from paraphrase_rl.pretrained import encoders, hub
+from paraphrase_rl.settings import Settings
 from paraphrase_rl.storage import store
 from paraphrase_rl.text import subwords
 from paraphrase_rl.text.vocabulary import EOS, RESERVED, UNK, Vocabulary
@@ -51,9 +52,9 @@ def test_raw_pairs_take_on_a_tokenised_corpus_s_habits(tmp_path):
     (tmp_path / "train.tsv").write_text("\n".join(["source\ttarget", *own]))
     (tmp_path / "more.tsv").write_text("source\ttarget\nWhy don't (we) go?\tWhy not?\n")
     paths = {"data.dir": str(tmp_path), "data.more": str(tmp_path / "more.tsv")}
-    config = loading.load("quora:tiny", paths)
+    config = Settings.of(loading.load("quora:tiny", paths))
     corpus = Trainer(config, runs.load_data(config)).corpus
-    assert corpus.source_words[-1] == "why do n't -lrb- we -rrb- go".split()
+    assert corpus.sources[-1].words == "why do n't -lrb- we -rrb- go".split()
 
 
 def test_a_run_s_added_pairs_can_be_audited(cli, tmp_path):
@@ -92,7 +93,7 @@ def test_a_subword_generator_keeps_names_and_counts_pieces(cli, tmp_path):
 
 def test_pretrained_vectors_keep_their_geometry():
     name = str(FIXTURES / "encoders" / "bert")
-    known = encoders.load_tokenizer(encoders.load(name).tokenizer).get_vocab()
+    known = hub.load_tokenizer(encoders.load(name).tokenizer).get_vocab()
     words = sorted(filter(str.isalpha, known))[:12]
     vocabulary = Vocabulary([*words, f"{words[0]} {words[0]}"])  # The same mean piece as words[0].
     rng = np.random.default_rng(0)
@@ -107,12 +108,11 @@ def test_pretrained_vectors_keep_their_geometry():
 
 
 def test_a_sum_of_rewards_is_one_objective():
-    name = "rouge_ref+0.25*rouge_ori"
-    config = loading.load("quora", {"rl.rewards": name})
-    corpus = Corpus.build(Vocabulary("abc"), [["a", "c"]], [["a", "b"]], 4, True)
-    host = host_rewards.HostRewards(host_rewards.resolve(config.rl, {}), corpus, np.zeros((8, 2)))
-    assert host.score(name, np.array([0]), np.array([[5, 6]])) == pytest.approx([1 - 0.25 * 0.5])
-    assert (rewards.ceiling(name), rewards.ceiling("ngram_ref+0.5*detector")) == (1, 1.5)
+    name, other = "rouge_ref+0.25*rouge_ori", "ngram_ref+0.5*mine"
+    host = host_rewards([name, other], "a c", "a b", mine=rewards.Reward(len, 3))
+    rollouts = host.rollouts(np.array([0]), np.array([[5, 6]]))
+    assert host.score(name, rollouts) == pytest.approx([1 - 0.25 * 0.5])
+    assert (host.rewards[name].best, host.rewards[other].best) == (1, 2.5)
 
 
 def test_averaging_takes_regular_checkpoints_only(cli, tmp_path):
@@ -129,8 +129,8 @@ def test_averaging_takes_regular_checkpoints_only(cli, tmp_path):
 
 
 def test_the_sampled_softmax_estimates_the_full_one():
-    model, key = PointerGenerator(200, 4, 4, 4, layers=1), jax.random.key(0)
-    params = init_params(model, key)
+    model, key = PointerNetwork(PointerGenerator(200, 4, 4, 4, layers=1)), jax.random.key(0)
+    params = model.init(key)
     params["projection"]["bias"] = -jnp.arange(200) / 100
     batch = Batch(np.array([[150, 200, 77]]), np.array([[200, 150, 199, 6, EOS, 0]]), None)
     full = jax.jit(CrossEntropyStep(model).loss)(params, batch, key)

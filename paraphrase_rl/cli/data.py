@@ -45,7 +45,7 @@ def _filters(args: argparse.Namespace) -> Filters:
         from paraphrase_rl.configs.base import ENTAILMENT_JUDGE
 
         judge = runs.load_judge(args.judge or ENTAILMENT_JUDGE)
-    return Filters(tuple(args.exclude), args.min_distance, judge, args.max_uses)
+    return Filters(tuple(args.exclude), args.min_distance, judge, args.max_uses, args.max_words)
 
 
 def prepare(args: argparse.Namespace) -> None:

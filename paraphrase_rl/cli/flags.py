@@ -117,6 +117,7 @@ def _filters(parser: argparse.ArgumentParser) -> None:
     add("--entailed", action="store_true", help="keep the pairs that entail each other")
     add("--judge", metavar="M", help="another entailment model for --entailed, or a detector")
     add("--max-uses", type=_whole, default=0, metavar="N", help="at most N pairs a sentence")
+    add("--max-words", type=_whole, default=0, metavar="N", help="drop pairs with longer sentences")
 
 
 def _add_use_commands(command: Any) -> None:
