@@ -22,8 +22,8 @@ demo: env
 	$(RL) evaluate --model $(RUNS)/demo --no-meteor
 	$(RL) generate --model $(RUNS)/demo "What should I see in Colombo?"
 	@echo "The bundled models:"
-	$(RL) generate -n 2 "How can I improve my English?"
 	$(RL) detect "How can I improve my English?" "How do I get better at English?"
+	$(RL) generate -n 3 "The meeting was postponed because the manager is ill."
 
 test: env
 	$(BIN)/python -m pytest -n 2 --dist worksteal

@@ -13,7 +13,8 @@ cd "$scratch"
 PATH=$scratch/env/bin:$PATH
 paraphrase-rl train --config=demo:tiny --workdir=run
 paraphrase-rl generate --model run --decode greedy "How can I improve my English?" | grep .
-paraphrase-rl generate "How can I improve my English?" | grep English
+paraphrase-rl generate --model english-generator "How can I improve my English?" | grep English
+paraphrase-rl generate --json "Please cancel my subscription." | grep general-generator
 paraphrase-rl detect "How can I learn to swim?" "How do I learn swimming?" | grep '^P'
 # A missing extra is named, with its install command.
 (paraphrase-rl report run --out run.html 2>&1 || true) | grep -F "pip install '.[report]'"

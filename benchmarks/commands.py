@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 
-def measure(*arguments: object) -> dict[str, float]:
+def measure(*arguments: object, stdout: Any = subprocess.DEVNULL) -> dict[str, float]:
     command = [sys.executable, "-m", "paraphrase_rl", *map(str, arguments)]
     start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdout=stdout, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"failed: {' '.join(command)}")
@@ -48,7 +48,9 @@ def run(data: Path, scratch: Path) -> dict[str, Any]:
         ),
     }
     for _ in range(2):
-        results["generate_one"] = measure("generate", "How can I improve my English?")
+        results["generate_one"] = measure(
+            "generate", "--model=english-generator", "How can I improve my English?"
+        )
     tiny = (
         "--config=quora:pnet,tiny",
         "--config.train.steps=0",

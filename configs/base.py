@@ -8,6 +8,7 @@ from ml_collections import ConfigDict
 from paraphrase_rl.errors import UserError
 
 ENTAILMENT_JUDGE = "cross-encoder/nli-MiniLM2-L6-H768"
+EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 
 Variant = Mapping[str, Any]  # Dotted field names to values.
 
@@ -111,7 +112,7 @@ def generator() -> ConfigDict:
         "vectors": "",
         "detector": "",
         "judge": ENTAILMENT_JUDGE,
-        "embedder": "sentence-transformers/all-MiniLM-L6-v2",
+        "embedder": EMBEDDER,
         "novelty": 0.35,
         "weighting": "gradnorm",
         "weights": (),

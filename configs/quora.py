@@ -1,10 +1,12 @@
-"""Liu et al.'s generator on Quora, with a variant for each row of their Table 2; and `best`.
+"""Liu et al.'s generator on Quora, with a variant for each row of their Table 2;
+`best`; and `bart`.
 
     paraphrase-rl train --config=quora:pnet_all --config.data.dir=DATA --workdir=runs/quora
     paraphrase-rl train --config=quora:best --config.data.dir=DATA --workdir=runs/best \\
         --config.data.more=QQP/train.tsv
 
-docs/results.md gives the scores to expect, and the ablations behind `best`.
+docs/results.md gives the scores to expect, and docs/english-generator.md the ablations behind
+`best`. `bart` is the paper's three rewards on BART-base; it is sized for a GPU, and is untuned.
 """
 
 from ml_collections import ConfigDict

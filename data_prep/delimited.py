@@ -5,6 +5,7 @@ import itertools
 import logging
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from paraphrase_rl.data_prep import headers
 from paraphrase_rl.data_prep.columns import ReadOptions
@@ -15,6 +16,11 @@ _log = logging.getLogger(__name__)
 _DELIMITERS = "\t,;|"
 
 Row = tuple[int, list[str]]  # The line where a record starts, and its cells.
+
+
+class Dialect(NamedTuple):
+    delimiter: str
+    quoted: bool  # Whether quotes are syntax.
 
 
 def _head(text: Text) -> list[str]:
@@ -116,13 +122,16 @@ def _check_joined_lines(text: Text, suffix: str) -> None:
             return
 
 
-def read_delimited(text: Text, suffix: str, count: int, options: ReadOptions) -> Iterator[Row]:
+def read_delimited(
+    text: Text, suffix: str, count: int, options: ReadOptions
+) -> tuple[Iterator[Row], Dialect]:
     head = _head(text)
     if not head:
-        return
+        return iter(()), Dialect("\t", True)
     declared = head[0].strip(" \n") in (f"sep={d}" for d in _DELIMITERS + ":^~")  # Excel's hint.
     delimiter = head[0].lstrip()[4] if declared else _delimiter(head, suffix, count, options)
     read = _bare_rows if _quotes_are_text(text, delimiter) else _quoted_rows
     if read is _quoted_rows and delimiter == "\t" and count == 1:
         _check_joined_lines(text, suffix)
-    yield from itertools.islice(read(text, delimiter), declared, None)
+    rows = itertools.islice(read(text, delimiter), declared, None)
+    return rows, Dialect(delimiter, read is _quoted_rows)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from paraphrase_rl import files
+from paraphrase_rl import checksums, files
 from paraphrase_rl.data_prep import filters, reader, splits, streams, tfds, writer
 from paraphrase_rl.data_prep.columns import ReadOptions
 from paraphrase_rl.data_prep.reader import Pair
@@ -87,6 +87,7 @@ def prepare(paths: Sequence[str], out: Path, plan: Plan, options: ReadOptions) -
             writer.write_table(
                 scratch / f"{name}.tsv", [header, *(pair[: len(header)] for pair in part)]
             )
+        checksums.list_all(scratch)
         if plan.tfds:
             # TFDS never rebuilds a name that it has, so the name follows the contents.
             name = f"pairs_{splits.content_hash(itertools.chain(*parts.values()))[:12]}"

@@ -41,6 +41,9 @@ class Record:
     fields: dict[str, Any]
     label: str = ""  # As the file spells it.
     where: str = ""
+    # A table's whole row, and what its columns hold.
+    cells: Sequence[Any] = dataclasses.field(default=(), compare=False)
+    layout: columns.Layout | None = dataclasses.field(default=None, compare=False)
 
 
 class Skips(Counter[str]):
@@ -78,6 +81,7 @@ class _Table(NamedTuple):
     rows: Iterator[Row]
     keyed: bool  # Whether the first row is certainly a header.
     unit: str  # What a row's number counts.
+    form: str | delimited.Dialect = ""  # A file's: xlsx, xml, json, jsonl, or a dialect.
 
 
 def _file_table(
@@ -86,7 +90,7 @@ def _file_table(
     name, suffix = streams.display_name(path), suffix_of(path)
     magic = stream.read(5)
     if magic.startswith(b"PK\x03\x04"):
-        return _Table(structured.read_xlsx(name, stream, count), False, "row")
+        return _Table(structured.read_xlsx(name, stream, count), False, "row", "xlsx")
     if magic.startswith((b"\xd0\xcf\x11\xe0", b"PAR1\x15", b"%PDF-")):
         raise UserError(f"{name}: xls, Parquet and PDF are not read; save it as xlsx or CSV")
     text = streams.Text(name, stream, options.encoding)
@@ -95,13 +99,14 @@ def _file_table(
     with text.reader() as reader:
         head = reader.read(streams.MAX_LINE).lstrip()
     if suffix == ".xml" or re.match(r"<(\?xml|!DOCTYPE|Data\b)", head):
-        return _Table(*structured.read_xml(text), "record")
+        return _Table(*structured.read_xml(text), "record", "xml")
     if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\{\s*"|\[\s*[{\["]', head):
         lines = suffix in (".jsonl", ".ndjson") and not head.startswith("[")
         if lines or re.match(r"[{\[].*[}\]]\s*\n\s*[{\[]", head):
-            return _Table(*structured.read_json_lines(text), "line")
-        return _Table(*structured.read_json(text), "record")
-    return _Table(delimited.read_delimited(text, suffix, count, options), False, "line")
+            return _Table(*structured.read_json_lines(text), "line", "jsonl")
+        return _Table(*structured.read_json(text), "record", "json")
+    rows, dialect = delimited.read_delimited(text, suffix, count, options)
+    return _Table(rows, False, "line", dialect)
 
 
 @contextlib.contextmanager
@@ -171,27 +176,39 @@ def _records(
             },
             label="" if layout.label is None else texts[layout.label],
             where=where,
+            cells=cells,
+            layout=layout,
         )
     if not position:
         what = "pair of sentences" if count == 2 else "sentence"
         raise OnlyHeader(f"{name}: holds a header and no {what}")
 
 
+def _contents(
+    path: str, source: _Table | streams.Text, count: int, options: ReadOptions, skips: Skips | None
+) -> Iterator[Record]:
+    name, own_skips = streams.display_name(path), Skips() if skips is None else skips
+    if isinstance(source, _Table):
+        yield from _records(name, source, count, options, own_skips)
+    else:
+        number = 0
+        for number, line in enumerate(source.plain_lines(), 1):
+            yield Record((normalize(line),), number, {})
+        if not number:
+            raise UserError(f"{name}: the file is empty")
+    if skips is None:
+        own_skips.report(name)
+
+
 def _read(
     path: str, count: int, options: ReadOptions, skips: Skips | None, plain: bool = False
 ) -> Iterator[Record]:
-    name, own_skips = streams.display_name(path), Skips() if skips is None else skips
     with _open(path, count, options, plain) as source:
-        if isinstance(source, _Table):
-            yield from _records(name, source, count, options, own_skips)
-        else:
-            number = 0
-            for number, line in enumerate(source.plain_lines(), 1):
-                yield Record((normalize(line),), number, {})
-            if not number:
-                raise UserError(f"{name}: the file is empty")
-    if skips is None:
-        own_skips.report(name)
+        yield from _contents(path, source, count, options, skips)
+
+
+def _may_be_plain(path: str, options: ReadOptions) -> bool:
+    return suffix_of(path) not in TABLE_SUFFIXES and not options.first_column
 
 
 def read_records(
@@ -203,8 +220,16 @@ def read_records(
 
 def read_sentences(path: str, options: ReadOptions = _DEFAULTS) -> Iterator[Record]:
     """One sentence a record: a table's column, or the lines of any other file."""
-    table = suffix_of(path) in TABLE_SUFFIXES or options.first_column
-    return _read(path, 1, options, None, plain=not table)
+    return _read(path, 1, options, None, _may_be_plain(path, options))
+
+
+def read_opened(
+    path: str, stream: IO[bytes], options: ReadOptions
+) -> tuple[str | delimited.Dialect, list[Record]]:
+    """`read_sentences` from the file's open stream, with the form that the file has."""
+    source = _file_table(path, stream, 1, options, _may_be_plain(path, options))
+    form = source.form if isinstance(source, _Table) else delimited.Dialect("\n", False)
+    return form, list(_contents(path, source, 1, options, None))
 
 
 def read_pairs(path: str, options: ReadOptions = _DEFAULTS) -> list[Pair]:

@@ -15,7 +15,7 @@ from typing import IO
 
 import chardet
 
-from paraphrase_rl import files
+from paraphrase_rl import checksums, files
 from paraphrase_rl.errors import UserError
 
 _log = logging.getLogger(__name__)
@@ -68,6 +68,9 @@ def open_bytes(path: str) -> Iterator[IO[bytes]]:
             stream = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
         except OSError as error:
             raise UserError(f"{path}: {error.strerror}") from error
+        if checksums.differs(Path(path)):  # Only a warning, since people edit prepared data.
+            message = "%s was damaged or edited: its hash is not the one in %s"
+            _log.warning(message, path, checksums.LIST)
         if path == "-" or not stream.seekable():
             pipe, stream = stream, stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(pipe, stream)

@@ -1,10 +1,11 @@
 """JSON, JSON Lines, DPIL's XML and xlsx, as rows of cells."""
 
 import io
+import itertools
 import json
 import logging
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import IO, Any
 from xml.etree.ElementTree import ParseError, TreeBuilder
 
@@ -106,6 +107,45 @@ def _records(value: dict[str, Any]) -> list[Any]:
     return [{key: item.get(row) for key, item in value.items()} for row in rows]
 
 
+def as_records(old: list[Any], rows: list[list[Any]]) -> list[Any]:
+    """Rows of cells as JSON records of the same kind as `old`."""
+    keys = dict.fromkeys(key for record in old if isinstance(record, dict) for key in record)
+    if keys:
+        return [{k: v for k, v in zip(keys, row, strict=False) if v is not None} for row in rows]
+    return rows if any(isinstance(record, list) for record in old) else [row[0] for row in rows]
+
+
+def extended_json(value: Any, rows: list[list[Any]]) -> Any:
+    """A document with further rows, in whichever layout `_records` finds it to have."""
+    if not isinstance(value, list | dict):
+        value = [value]
+    old = value if isinstance(value, list) else _records(value)
+    new = as_records(old, rows)
+    if isinstance(value, list) or old == [value]:
+        return old + new
+    if any(old is item for item in value.values()):
+        old += new
+    elif isinstance(old[0], list):
+        if isinstance(value.get("index"), list):
+            value["index"] += range(len(value["data"]), len(value["data"]) + len(new))
+        value["data"] += new
+    elif old[0] is next(iter(value.values())):
+        value |= zip(_unused_keys(value), new, strict=False)
+    else:
+        taken = {key for item in value.values() if isinstance(item, dict) for key in item}
+        for name, item in value.items():
+            cells = [record.get(name) for record in new]
+            if isinstance(item, list):
+                item += cells
+            else:
+                item |= zip(_unused_keys(taken), cells, strict=False)
+    return value
+
+
+def _unused_keys(taken: Collection[str]) -> Iterator[str]:
+    return (key for key in map(str, itertools.count(len(taken))) if key not in taken)
+
+
 def read_json(text: Text) -> tuple[Iterator[Row], bool]:
     with text.reader() as reader:
         document = reader.read(MAX_JSON + 1)
@@ -178,8 +218,9 @@ def read_xml(text: Text) -> tuple[Iterator[Row], bool]:
     return _tabulate(text.name, records)
 
 
-def _sheet(name: str, sheets: list[Any], count: int) -> Any:
+def choose_sheet(name: str, stream: IO[bytes], count: int) -> Any:
     """The one sheet that is wide enough, or else the one with a usual header."""
+    sheets = require("openpyxl", "xlsx").load_workbook(stream, True, data_only=True).worksheets
     tops = {}
     for sheet in sheets:
         sheet.reset_dimensions()  # Some writers state a wrong size, which would cut rows off.
@@ -199,13 +240,12 @@ def _sheet(name: str, sheets: list[Any], count: int) -> Any:
 
 def read_xlsx(name: str, stream: IO[bytes], count: int = 2) -> Iterator[Row]:
     """The rows of the sheet that has `count` sentences a row. Formulas give their stored values."""
-    openpyxl = require("openpyxl", "xlsx")
     try:
         with zipfile.ZipFile(stream) as archive:
             unpacked = sum(entry.file_size for entry in archive.infolist())
         streams.check_unpacked(name, stream.seek(0, io.SEEK_END), unpacked)
-        sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
-        for number, row in enumerate(_sheet(name, sheets, count).iter_rows(values_only=True), 1):
+        rows = choose_sheet(name, stream, count).iter_rows(values_only=True)
+        for number, row in enumerate(rows, 1):
             cells = [as_text(cell) for cell in row]
             _check(cells, f"{name}, row {number}")
             yield number, cells

@@ -18,7 +18,7 @@ _RETURN = re.compile(r"\r\n?")
 _XLSX_CELL, _XLSX_ROWS = 32_767, 1_048_576
 
 
-def _inert(value: Any) -> Any:
+def inert(value: Any) -> Any:
     if (
         isinstance(value, str)
         and value.lstrip().startswith(tuple("=+-@"))
@@ -79,7 +79,7 @@ def write_table(
             return
         with scratch.open("w", encoding="utf-8", newline="") as file:
             if suffix == ".csv":
-                csv.writer(file).writerows(map(_inert, row) for row in rows)
+                csv.writer(file).writerows(map(inert, row) for row in rows)
             else:
                 # `csv` would not quote a carriage return here.
                 csv.writer(file, delimiter="\t", lineterminator="\n").writerows(

@@ -1,8 +1,8 @@
 """`python -m experiments.general_sentences DATA MIX` adds two files of plain sentences to the
 folder MIX, which `prepare` made.
 
-rl.txt, for RL, comes from the training files. tuning.tsv, for choosing a recipe, comes from validation
-files, in the five domains of general/sentences.tsv and with none of its sentences.
+rl.txt, for RL, comes from the training files. tuning.tsv, for choosing a recipe, comes from
+validation files, in the five domains of general/sentences.tsv and with none of its sentences.
 """
 
 import random

@@ -65,7 +65,7 @@ ablate_decoding() {
 
 examples() {
   $PYTHON -c 'import random, sys; print(*random.Random(0).sample(list(sys.stdin), 20), sep="", end="")' \
-    < experiments/questions.txt | $RL generate --input - --json > "$OUT/examples.jsonl"
+    < experiments/questions.txt | $RL generate --model english-generator --input - --json > "$OUT/examples.jsonl"
 }
 
 mining() { $PYTHON -m benchmarks.mining --data "$DATA" --out "$OUT/mining.json"; }

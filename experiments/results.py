@@ -1,6 +1,7 @@
 """The files in results/, and the titles of what they hold."""
 
 import json
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -39,3 +40,9 @@ def path(name: str) -> Path:
 
 def load(name: str) -> Any:
     return json.loads(path(name).read_text("utf-8"))
+
+
+def stamped(result: dict[str, Any], command: str) -> str:
+    """A result as JSON, with the command and the commit that gave it."""
+    commit = subprocess.check_output(["git", "rev-parse", "--short", "HEAD"], cwd=ROOT, text=True)
+    return json.dumps(result | {"command": command, "commit": commit.strip()}, indent=1)

@@ -9,6 +9,7 @@ from tabulate import tabulate
 
 from experiments import (
     detection_tables,
+    general_tables,
     generation_tables,
     liu_tables,
     senthil_tables,
@@ -18,13 +19,18 @@ from experiments.results import ROOT
 
 PAGES = (
     "README.md",
-    *(f"docs/{name}.md" for name in ("results", "papers", "paraphraser", "performance")),
+    *(f"docs/{name}.md" for name in ("paraphrase", "augment", "rewrite", "detect", "results")),
+    *(f"docs/{name}.md" for name in ("papers", "english-generator", "performance")),
 )
-_TABLES = {
-    name: table
-    for module in (generation_tables, detection_tables, liu_tables, senthil_tables, speed_tables)
-    for name, table in module.TABLES.items()
-}
+_MODULES = (
+    general_tables,
+    generation_tables,
+    detection_tables,
+    liu_tables,
+    senthil_tables,
+    speed_tables,
+)
+_TABLES = {name: table for module in _MODULES for name, table in module.TABLES.items()}
 
 
 def fill(text: str) -> str:

@@ -11,18 +11,20 @@ import functools
 import json
 import shelve
 from collections import defaultdict
-from collections.abc import Callable, MutableMapping
+from collections.abc import Callable, Iterable, MutableMapping
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from experiments import results
 from paraphrase_rl.text import distance
 
 MEANING, FLUENCY = "facebook/bart-large-mnli", "openai-community/gpt2"
 LEAST_ENTAILMENT, LEAST_DISTANCE, MOST_LOSS_RISE = 0.5, 0.25, 1.0
+_BATCH = 16
 
 Record = dict[str, Any]
-Verdict = dict[str, bool]
+Verdicts = dict[tuple[str, str], dict[str, bool]]
 
 
 @functools.cache
@@ -33,53 +35,62 @@ def _load(name: str, kind: str) -> tuple[Any, Any]:
     return transformers.AutoTokenizer.from_pretrained(name), model
 
 
-def entailment(premise: str, hypothesis: str) -> float:
+def entailments(pairs: list[list[str]]) -> list[float]:
+    """For each premise and hypothesis."""
     tokenizer, model = _load(MEANING, "AutoModelForSequenceClassification")
-    logits = model(**tokenizer(premise, hypothesis, return_tensors="pt")).logits[0]
-    return float(logits.softmax(0)[model.config.label2id["entailment"]])
+    logits = model(
+        **tokenizer(*map(list, zip(*pairs, strict=True)), padding=True, return_tensors="pt")
+    ).logits
+    return logits.softmax(1)[:, model.config.label2id["entailment"]].tolist()
 
 
-def loss(text: str) -> float:
-    """GPT-2's mean loss a token, after its start mark."""
+def losses(rows: list[list[str]]) -> list[float]:
+    """GPT-2's mean loss a token on the one text of each row, after its start mark."""
     tokenizer, model = _load(FLUENCY, "AutoModelForCausalLM")
-    ids = tokenizer(tokenizer.bos_token + text, return_tensors="pt").input_ids
-    return float(model(ids, labels=ids).loss)
+    each = (
+        tokenizer(tokenizer.bos_token + text, return_tensors="pt").input_ids for (text,) in rows
+    )
+    return [float(model(ids, labels=ids).loss) for ids in each]
 
 
-def _remembered(function: Callable[..., float], cache: MutableMapping[str, float]) -> Any:
-    def call(*texts: str) -> float:
-        if (key := json.dumps(texts)) not in cache:
-            cache[key] = function(*texts)
-        return cache[key]
+def judge(pairs: Iterable[tuple[str, str]], cache: MutableMapping[str, float]) -> Verdicts:
+    """The verdict on each source and output."""
 
-    return call
+    def known(function: Callable[..., list[float]], rows: Iterable[tuple[str, ...]]) -> Any:
+        keys = {row: json.dumps(row) for row in rows}
+        new = sorted((key for key in keys.values() if key not in cache), key=len)
+        for start in range(0, len(new), _BATCH):
+            batch = new[start : start + _BATCH]
+            cache.update(zip(batch, function(list(map(json.loads, batch))), strict=True))
+        return {row: cache[key] for row, key in keys.items()}
 
+    pairs = list(pairs)
+    forwards = known(entailments, (pair for pair in pairs if pair[0] != pair[1]))
+    backwards = known(entailments, (p[::-1] for p, c in forwards.items() if c >= LEAST_ENTAILMENT))
+    loss = known(losses, ((text,) for pair in pairs for text in pair))
 
-def judge(cache: MutableMapping[str, float]) -> Callable[[str, str], Verdict]:
-    follows, surprise = _remembered(entailment, cache), _remembered(loss, cache)
-
-    def verdict(source: str, output: str) -> Verdict:
-        both = ((source, output), (output, source))
+    def verdict(source: str, output: str) -> dict[str, bool]:
+        both = forwards.get((source, output), 0), backwards.get((output, source), 0)
         parts = {
-            "meaning": source == output or all(follows(*p) >= LEAST_ENTAILMENT for p in both),
+            "meaning": source == output or min(both) >= LEAST_ENTAILMENT,
             "novelty": distance.edit_distance(source, output) >= LEAST_DISTANCE,
-            "fluency": surprise(output) - surprise(source) <= MOST_LOSS_RISE,
+            "fluency": loss[output,] - loss[source,] <= MOST_LOSS_RISE,
         }
         return parts | {"usable": all(parts.values())}
 
-    return verdict
+    return {pair: verdict(*pair) for pair in pairs}
 
 
-def summarise(records: list[Record], verdict: Callable[[str, str], Verdict]) -> Record:
+def summarise(records: list[Record], judged: Verdicts) -> Record:
     """Percentages: `usable`, `answered` and `three_usable` of the inputs, and the three parts of
     the answers. All but `three_usable` read an input's first answer alone."""
     firsts = [(r["source"], r["paraphrases"][0]["text"]) for r in records if r["paraphrases"]]
-    verdicts = [verdict(*pair) for pair in firsts]
+    verdicts = [judged[pair] for pair in firsts]
 
     def three(record: Record) -> bool:
         texts = [own["text"] for own in record["paraphrases"][:3]]
         differ = len(set(map(distance.plain_words, texts))) == 3
-        return differ and all(verdict(record["source"], text)["usable"] for text in texts)
+        return differ and all(judged[record["source"], text]["usable"] for text in texts)
 
     result: Record = {"inputs": len(records), "answered": 100 * len(firsts) / len(records)}
     result["usable"] = 100 * sum(own["usable"] for own in verdicts) / len(records)
@@ -92,22 +103,24 @@ def summarise(records: list[Record], verdict: Callable[[str, str], Verdict]) -> 
     return result
 
 
-def measure(records: list[Record], verdict: Callable[[str, str], Verdict]) -> Record:
+def measure(records: list[Record], judged: Verdicts) -> Record:
     domains = defaultdict(list)
     for record in records:
         domains[record["fields"].get("domain", "all")].append(record)
-    each = {name: summarise(own, verdict) for name, own in sorted(domains.items())}
-    return summarise(records, verdict) | {"domains": each}
+    each = {name: summarise(own, judged) for name, own in sorted(domains.items())}
+    return summarise(records, judged) | {"domains": each}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("answers", type=Path)
     parser.add_argument("--cache", help="a file that keeps the judges' numbers between runs")
+    parser.add_argument("--command", default="", help="what made the answers, for the record")
     args = parser.parse_args()
     records = list(map(json.loads, args.answers.read_text("utf-8").splitlines()))
     with shelve.open(args.cache) if args.cache else shelve.Shelf({}) as cache:
-        print(json.dumps(measure(records, judge(cache))))
+        pairs = ((r["source"], own["text"]) for r in records for own in r["paraphrases"][:3])
+        print(results.stamped(measure(records, judge(pairs, cache)), args.command))
 
 
 if __name__ == "__main__":

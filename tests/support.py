@@ -1,6 +1,7 @@
 """Paths, settings and helpers that several test files use."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -86,3 +87,19 @@ def host_rewards(names, source, target, **provided):
     corpus = Corpus.build(family.codec, [(source, target)])
     lexicon = family.lexicon({"embedding": [[1.0]] * 8}, "", corpus.words)
     return HostRewards(rewards.resolve(settings.rl, family.codec, provided), corpus, lexicon)
+
+
+def replacing(longest=99, **words):
+    """A stand-in for a model, which replaces words and never sees markup."""
+    from paraphrase_rl.generation.predictor import Answer
+    from paraphrase_rl.generation.search import Candidate
+    from paraphrase_rl.text.protection import Protected
+
+    def answer(text):
+        spans = Protected(text)
+        new = spans.restore(re.sub(r"\w+", lambda word: words.get(word[0], word[0]), spans.plain))
+        if new in (None, text) or len(text.split()) > longest:
+            return Answer([], "no change")
+        return Answer([Candidate(new.split(), new, 0.0, True)])
+
+    return lambda texts: list(map(answer, texts))

@@ -3,6 +3,7 @@
 import functools
 import os
 import shutil
+import signal
 import socket
 
 import jax
@@ -42,34 +43,53 @@ def assert_close(first, second):
         np.testing.assert_allclose(first[name], second[name], rtol=2e-3, atol=2e-4, err_msg=name)
 
 
-@pytest.mark.parametrize("task", SHORT)
-def test_two_hosts_of_two_devices_equal_one_device(cli, task, tmp_path):
+def two_hosts(*flags, devices=2):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{probe.getsockname()[1]}"
     hosts = [f"--config.distributed.coordinator={address}", "--config.distributed.processes=2"]
     env = {
-        "JAX_NUM_CPU_DEVICES": "2",
+        "JAX_NUM_CPU_DEVICES": str(devices),
         "GLOO_SOCKET_IFNAME": "lo",
         "JAX_COORDINATOR_BIND_ADDRESS": address,
     }
-    processes = [
-        start(
-            "train",
-            *SHORT[task],
-            *hosts,
-            f"--config.distributed.process_id={i}",
-            "--workdir",
-            tmp_path / "four",
-            env=env,
-        )
+    return [
+        start("train", *flags, *hosts, f"--config.distributed.process_id={i}", env=env)
         for i in range(2)
     ]
+
+
+def finish_all(processes, status=0):
     try:
-        outputs = [finish(process)[0] for process in processes]
+        return [finish(process, status) for process in processes]
     finally:
         for process in processes:
             process.kill()
+
+
+def test_a_reward_that_fails_on_one_host_stops_both(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import jax\ndef reward(r): return [1 / jax.process_index()] * len(r.hypotheses)"
+    )
+    flags = f"--config.rl.rewards={tmp_path}/mine.py:reward", f"--workdir={tmp_path}/run"
+    first, second = finish_all(two_hosts(*SHORT["generator"], *flags, devices=1), 2)
+    assert "ZeroDivisionError" in first[1] and "failed in another process" in second[1]
+
+
+def test_sigterm_ends_the_wait_for_other_hosts(tmp_path):
+    first, second = two_hosts(*DETECTOR, f"--workdir={tmp_path}", devices=1)
+    second.kill()
+    finish(second, -signal.SIGKILL)
+    assert "waiting up to 300 s" in first.stderr.readline()
+    first.terminate()
+    finish(first, -signal.SIGTERM)
+
+
+@pytest.mark.parametrize("task", SHORT)
+def test_two_hosts_of_two_devices_equal_one_device(cli, task, tmp_path):
+    outputs = [
+        out for out, _ in finish_all(two_hosts(*SHORT[task], "--workdir", tmp_path / "four"))
+    ]
     assert "workdir" in outputs[0] and "workdir" not in outputs[1]
     assert '"4 x cpu"' in (tmp_path / "four" / "model.json").read_text()
     assert cli("train", *SHORT[task], "--workdir", tmp_path / "one").status == 0

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from support import GENERATOR, assert_bitwise_equal, checkpoint, host_rewards
 
-from paraphrase_rl import Paraphraser, UserError
+from paraphrase_rl import Paraphraser, UserError, runs
 from paraphrase_rl.data_prep.reader import Pair
 from paraphrase_rl.generation import evaluation, scoring
 from paraphrase_rl.generation.predictor import Options, Predictor
@@ -208,7 +208,21 @@ def test_rewards_of_one_s_own_and_of_a_detector(cli, generator, detector, tmp_pa
     )
     assert result.status == 0, result.err
     entry = writers.read_log(tmp_path / "w")[0]
-    assert 0.05 < entry[f"reward/{code}:words"] < 0.13 and 0 < entry["reward/detector"] < 1
+    assert 0.05 < entry[f"reward/{code}:words"] < 0.13
+    judge = runs.load_judge(detector)
+    host = host_rewards(
+        ["detector"], "a b", "c", **runs._wired_rewards(store.Stored.open(tmp_path / "w").config)
+    )
+    rollouts = host.rollouts(np.array([0]), np.array([[6, 7]]))
+    assert host.score("detector", rollouts) == pytest.approx(judge([("b c", "a b")]))
+
+
+def test_a_beam_s_scores_are_those_that_it_ranks_by(cli):
+    flags = "--model=english-generator", "--decode=beam", "-n5", "--json"
+    texts = "How can I improve my English?", "What is the best way to learn to cook rice at home?"
+    for record in cli("generate", *flags, *texts).records:
+        scores = [own["score"] for own in record["paraphrases"]]
+        assert len(scores) > 2 and scores == sorted(scores, reverse=True)
 
 
 def test_a_failing_reward_is_kept_for_the_trainer_to_raise():

@@ -5,11 +5,14 @@ import subprocess
 import jax
 import numpy as np
 import pytest
-from support import FIXTURES, PEER, needs_peer
+import tokenizers
+from support import FIXTURES, GENERATORS, PEER, needs_peer
 
 from paraphrase_rl import Detector, UserError
+from paraphrase_rl.generation.families.pointer import embeddings
 from paraphrase_rl.models.bert import Bert
-from paraphrase_rl.pretrained import encoders
+from paraphrase_rl.pretrained import encoders, hub
+from paraphrase_rl.text.vocabulary import Vocabulary
 from paraphrase_rl.training import writers
 
 ENCODERS = FIXTURES / "encoders"
@@ -77,3 +80,43 @@ def test_score_offers_bertscore(cli, tmp_path):
         scores["baselines"]["copy"]["bertscore"] < 99.9
         and scores["baselines"]["copy"]["bert_ibleu"] == 0
     )
+
+
+def test_a_long_pair_is_cut_without_keeping_the_rest():
+    predictor, joined = Detector.load(FIXTURES / "format-1" / "pretrained")._predictor, []
+    real = predictor.family.tokenizer
+
+    class Watched:
+        encode, num_special_tokens_to_add = real.encode, real.num_special_tokens_to_add
+
+        def post_process(self, *sides):
+            joined.append(real.post_process(*sides))
+            return joined[-1]
+
+    predictor.family.tokenizer = Watched()
+    assert predictor.probabilities([("how can i " * 300, "what is the " * 300)])[1].all()
+    assert len(joined[0].overflowing) <= 3
+
+
+def test_a_mark_in_a_user_s_text_is_text_under_a_unigram_tokenizer():
+    pieces = [("<pad>", 0), ("</s>", 0), ("<unk>", 0), *((c, -5) for c in "▁</>spad")]
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.Unigram(pieces, 2))
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
+    tokenizer.add_special_tokens(["<pad>", "</s>"])
+    found = hub.load_tokenizer(tokenizer.to_str()).encode("a</s> <pad>").tokens
+    assert found == list("▁a</s>▁<pad>")
+
+
+def test_word_vectors_are_those_of_words_after_a_space(monkeypatch):
+    text, asked = (GENERATORS / "bart" / "tokenizer.json").read_text("utf-8"), []
+
+    class Table:
+        def __getitem__(self, ids):
+            asked.append(hub.load_tokenizer(text).decode(ids))
+            return np.ones((len(ids), 2))
+
+    monkeypatch.setattr(
+        encoders, "load", lambda *_, **__: encoders.Encoder(None, None, Table(), text)
+    )
+    embeddings._components("roberta", Vocabulary(["tent", " ing"]))
+    assert asked == [" tent", "ing"]

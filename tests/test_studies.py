@@ -92,7 +92,9 @@ def test_generator_rows_share_their_pretraining(cli, tmp_path):
     assert result.status == 0, result.err
     assert len(list((tmp_path / "pretraining").iterdir())) == 1 and "copy (baseline)" in result.out
     rows = json.loads((tmp_path / "study.json").read_text())["tests"]["test"]["rows"]
-    assert 0 < rows["pnet_rouge_ref+fixed_weights"]["rouge1"]["p_value"] <= 1
+    first, second = (own["rouge1"] for own in rows.values())
+    assert "p_value" not in first  # The baseline.
+    assert second["p_value"] > 0.05 and abs(first["mean"] - second["mean"]) < 2  # Two steps apart.
     weights = checkpoint(tmp_path / "pnet_rouge_ref+fixed_weights" / "seed0")["extra:log_weights"]
     assert weights.tolist() == [0, 0]
 

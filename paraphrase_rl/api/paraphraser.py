@@ -1,15 +1,22 @@
 """`Paraphraser`, and the records that it gives."""
 
 import dataclasses
+import functools
+import hashlib
 import logging
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from paraphrase_rl import assets, runs
-from paraphrase_rl.api.inputs import sentence
-from paraphrase_rl.generation.predictor import Options, Predictor
+from paraphrase_rl.api.inputs import checked, sentence, several
+from paraphrase_rl.configs.base import EMBEDDER
+from paraphrase_rl.data_prep.columns import ReadOptions
+from paraphrase_rl.editing import augmenting, rewriting
+from paraphrase_rl.generation.predictor import MOST_PARAPHRASES, Options, Predictor
+from paraphrase_rl.judges.similarity import SentenceEmbedder
 from paraphrase_rl.pretrained import hub
+from paraphrase_rl.retrieval import tfidf
 
 _log = logging.getLogger(__name__)
 
@@ -43,6 +50,7 @@ class Paraphraser:
 
     def __init__(self, predictor: Predictor, detector: str | Path) -> None:
         self._predictor, self._judge = predictor, runs.load_judge(detector)
+        self._detector = str(detector)
 
     @classmethod
     def load(
@@ -86,22 +94,80 @@ class Paraphraser:
         keep: Iterable[str] = (),
         seed: int = 0,
         explain: bool = False,
+        protect: Iterable[str] = (),
     ) -> list[Paraphrases]:
         """Up to `n` paraphrases of each text. `seed` affects only `decode="sample"`, and `explain`
-        lists the candidates that guarded decoding rejected."""
-        texts, keep = ([x] if isinstance(x, str) else x for x in (texts, keep))
-        options, predictor = Options(decode, n, diversity, tuple(keep), seed), self._predictor
-        sources = [predictor.read(sentence(text)) for text in texts]
-        answers = predictor.answer(sources, options, self._judge)
+        lists the candidates that guarded decoding rejected.
+
+        Markup comes back as typed, and so do the phrases in `keep` and whatever matches a regular
+        expression in `protect`.
+        """
+        texts, predictor = several(texts), self._predictor
+        options = Options(decode, n, diversity, several(keep), seed, several(protect))
+        answers = predictor.paraphrase(texts, options, self._judge)
         return [
             Paraphrases(
                 id=number,
-                source=source.text,
+                source=sentence(text),
                 paraphrases=[Paraphrase(own.text, own.score) for own in answer.candidates],
                 reason=answer.reason,
                 truncated=answer.truncated,
                 model=predictor.stored.name,
                 rejected=[Rejection(*own) for own in answer.rejected if explain],
             )
-            for number, (source, answer) in enumerate(zip(sources, answers, strict=True), 1)
+            for number, (text, answer) in enumerate(zip(texts, answers, strict=True), 1)
         ]
+
+    def _guarded(
+        self, n: int, diversity: float, keep: Iterable[str], protect: Iterable[str]
+    ) -> functools.partial[Any]:
+        options = Options("guarded", n, diversity, several(keep), protect=several(protect))
+        return functools.partial(self._predictor.paraphrase, options=options, judge=self._judge)
+
+    def rewrite(
+        self,
+        text: str,
+        *,
+        markdown: bool = True,
+        diversity: float = Options.diversity,
+        keep: Iterable[str] = (),
+        protect: Iterable[str] = (),
+    ) -> rewriting.Rewritten:
+        """A document with its prose reworded, and what became of each sentence."""
+        paraphrase = self._guarded(1, diversity, keep, protect)
+        return rewriting.rewrite(checked(text), paraphrase, markdown, self._predictor.stored.name)
+
+    def augment(
+        self,
+        path: str | Path,
+        out: str | Path,
+        n: int = 3,
+        *,
+        balance: bool = False,
+        embedder: str | None = None,
+        diversity: float = Options.diversity,
+        keep: Iterable[str] = (),
+        protect: Iterable[str] = (),
+        first_column: str = "",
+        label_column: str = "",
+        id_column: str = "",
+        encoding: str = "",
+    ) -> augmenting.Augmented:
+        """Copies Rasa's NLU YAML or a table to `out`, with up to `n` paraphrases of each example.
+
+        `embedder` finds a new example's nearest label: a sentence encoder's name, or "tfidf". The
+        default is all-MiniLM-L6-v2 for a BART or T5 model, and else tfidf, which needs no download.
+        """
+        augmenting.check_paths(str(path), Path(out))
+        stored, asked = self._predictor.stored, Options(n=n).n
+        # One to spare, for a candidate that repeats an example or strays to another label.
+        paraphrase = self._guarded(min(asked + 1, MOST_PARAPHRASES), diversity, keep, protect)
+        embedder = embedder or (EMBEDDER if "base" in stored.meta else "tfidf")
+        embed = tfidf.embed if embedder == "tfidf" else SentenceEmbedder(embedder)
+        run = stored.meta, stored.config.to_dict(), self._predictor.step, self._detector
+        fingerprint = hashlib.sha256(repr((run, paraphrase.keywords["options"])).encode())
+        augmenter = augmenting.Augmenter(
+            paraphrase, embed, stored.name, fingerprint.hexdigest()[:16]
+        )
+        reading = ReadOptions(first_column, "", label_column, id_column, encoding)
+        return augmenter(str(path), Path(out), n, balance, reading)

@@ -43,10 +43,9 @@ def _whole(text: str) -> int:
     return int(text)
 
 
-def _columns(parser: argparse.ArgumentParser, sentences: int = 2) -> None:
+def _columns(parser: argparse.ArgumentParser, names: str = "first second label id") -> None:
     group = parser.add_argument_group("reading files (a column is a name, or a number from 1)")
-    names = ("first", "second", "label", "id") if sentences == 2 else ("first", "id")
-    for name in names:
+    for name in names.split():
         what = f"the {name} sentence" if name in ("first", "second") else f"the {name}"
         group.add_argument(
             f"--{name}-column", default="", metavar="C", help=f"the column of {what}"
@@ -63,15 +62,29 @@ def _prompt(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--prompt", help='what a BART or T5 model reads, as in "paraphrase: {}"')
 
 
-def _decoding(parser: argparse.ArgumentParser, default: str) -> None:
-    choices = ("beam", "greedy", "sample", "guarded")
-    parser.add_argument("--decode", choices=choices, default=default, help=f"default: {default}")
+def _guarding(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--diversity", type=float, default=0.5, help="0 stays close, 1 rewords freely"
     )
     parser.add_argument("--detector", metavar="M", help="the judge of guarded decoding, or none")
-    parser.add_argument("--seed", type=_whole, default=0, help="for sampling")
     _prompt(parser)
+
+
+def _decoding(parser: argparse.ArgumentParser, default: str) -> None:
+    choices = ("beam", "greedy", "sample", "guarded")
+    parser.add_argument("--decode", choices=choices, default=default, help=f"default: {default}")
+    parser.add_argument("--seed", type=_whole, default=0, help="for sampling")
+    _guarding(parser)
+
+
+def _protecting(parser: argparse.ArgumentParser) -> None:
+    for flag, kind, what in (
+        ("keep", "WORD", "a word or phrase"),
+        ("protect", "REGEX", "each match"),
+    ):
+        parser.add_argument(
+            f"--{flag}", action="append", default=[], metavar=kind, help=f"keep {what} as typed"
+        )
 
 
 def _resources(parser: argparse.ArgumentParser) -> None:
@@ -124,12 +137,12 @@ def _add_use_commands(command: Any) -> None:
     p = command("generate", "use", "paraphrase sentences")
     p.add_argument("texts", nargs="*", metavar="TEXT")
     p.add_argument("-n", type=int, default=1, metavar="K", help="up to K paraphrases, best first")
-    p.add_argument("--keep", action="append", default=[], metavar="WORD", help="protect a word")
+    _protecting(p)
     p.add_argument("--explain", action="store_true", help="list the rejected candidates, and why")
     _model(p)
     _streaming(p)
     _decoding(p, "guarded")
-    _columns(p, 1)
+    _columns(p, "first id")
 
     p = command("detect", "use", "say whether two sentences are paraphrases")
     p.add_argument("texts", nargs="*", metavar="SENTENCE", help="the two sentences")
@@ -143,7 +156,27 @@ def _add_use_commands(command: Any) -> None:
     p.add_argument("--neighbours", type=_whole, default=4, help="candidates judged a sentence")
     _model(p)
     _threshold(p, 0.5)
-    _columns(p, 1)
+    _columns(p, "first id")
+
+
+def _add_edit_commands(command: Any) -> None:
+    p = command("augment", "edit", "add paraphrases to Rasa's NLU data or a table of examples")
+    p.add_argument("file", metavar="FILE")
+    p.add_argument("--out", required=True, type=Path, metavar="F", help="in the same format")
+    p.add_argument("-n", type=int, default=3, metavar="K", help="up to K an example; default: 3")
+    p.add_argument("--balance", action="store_true", help="fill the small classes first")
+    p.add_argument("--embedder", metavar="M", help="finds the nearest label: an encoder, or tfidf")
+    for add in (_protecting, _model, _guarding):
+        add(p)
+    _columns(p, "first label id")
+
+    p = command("rewrite", "edit", "reword the prose of a plain text or Markdown file")
+    p.add_argument("file", metavar="FILE", help="- is standard input")
+    p.add_argument("--out", type=Path, metavar="F", help="default: standard output")
+    p.add_argument("--diff", action="store_true", help="show the changed words")
+    p.add_argument("--encoding", default="", help="if it is not recognised")
+    for add in (_protecting, _model, _guarding):
+        add(p)
 
 
 def _add_model_commands(command: Any) -> None:
@@ -225,7 +258,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         sub.set_defaults(module=module)
         return sub
 
-    for add in (_add_use_commands, _add_model_commands, _add_data_commands):
+    for add in (_add_use_commands, _add_edit_commands, _add_model_commands, _add_data_commands):
         add(command)
     rest, overrides = (
         _take_overrides(argv) if argv and argv[0] in ("train", "study") else (argv, {})

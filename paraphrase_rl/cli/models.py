@@ -6,6 +6,7 @@ import re
 from tabulate import tabulate
 
 from paraphrase_rl import files, runs
+from paraphrase_rl.cli import process
 from paraphrase_rl.cli.common import read_options, resources, show, to_json
 from paraphrase_rl.configs import loading
 from paraphrase_rl.errors import UserError
@@ -16,7 +17,10 @@ from paraphrase_rl.training import devices, writers
 
 
 def train(args: argparse.Namespace) -> None:
-    runs.train(loading.load(args.config, args.overrides), args.workdir)
+    config = loading.load(args.config, args.overrides)
+    if config.distributed.coordinator:
+        process.die_when_stopped()
+    runs.train(config, args.workdir)
     if devices.is_primary():
         step = store.Stored.open(args.workdir).params()[1]
         entries = [

@@ -1,12 +1,17 @@
 """Process-wide settings. Only the command line makes them, never an import."""
 
+import contextlib
 import ctypes
 import gc
+import glob
 import os
 import platform
+import re
 import signal
 import sys
+import warnings
 from pathlib import Path
+from typing import Any
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
@@ -53,6 +58,28 @@ def unwind_when_stopped() -> None:
             signal.signal(number, stop)
 
 
+def die_when_stopped() -> None:
+    """For one process of several, whose orderly exit would wait for the others. The training loop
+    still saves first."""
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _forget_damaged_code(cache: Path) -> None:
+    """JAX never replaces a damaged entry of its cache, and would warn of it in every command."""
+    usual = warnings.showwarning
+
+    def show(message: Warning | str, *rest: Any) -> None:
+        damaged = re.match(r"Error reading persistent compilation cache .*?'(.+?)'", str(message))
+        if not damaged:
+            usual(message, *rest)
+            return
+        for entry in cache.glob(f"{glob.escape(damaged[1])}-*"):
+            with contextlib.suppress(OSError):
+                entry.unlink()
+
+    warnings.showwarning = show  # type: ignore[assignment]
+
+
 def configure_jax() -> None:
     """Defaults that the user's environment overrides. They must precede the import of JAX."""
     cache = (
@@ -65,6 +92,12 @@ def configure_jax() -> None:
     else:
         os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache))
         os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0.1")
+    if os.environ.get("JAX_COMPILATION_CACHE_DIR"):
+        _forget_damaged_code(Path(os.environ["JAX_COMPILATION_CACHE_DIR"]))
+    if (platforms := os.environ.get("JAX_PLATFORMS")) and "cpu" not in platforms.split(","):
+        os.environ["JAX_PLATFORMS"] += (
+            ",cpu"  # Host callbacks need it; the first stays the default.
+        )
     if "JAX_NUM_CPU_DEVICES" in os.environ or "device_count" in os.environ.get("XLA_FLAGS", ""):
         # Virtual devices deadlock in a collective if they have fewer threads than they need.
         os.environ.setdefault("PJRT_NPROC", str(max(8, os.cpu_count() or 0)))

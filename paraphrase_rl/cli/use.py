@@ -10,7 +10,7 @@ import regex
 
 from paraphrase_rl import api, assets, files
 from paraphrase_rl.cli.common import read_options, to_json
-from paraphrase_rl.data_prep import reader, writer
+from paraphrase_rl.data_prep import documents, rasa, reader, writer
 from paraphrase_rl.data_prep.reader import Record
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.text import batching
@@ -99,18 +99,31 @@ def _emit(
         )
 
 
+def _refuse_whole_file(path: str) -> None:
+    for suffixes, kind, command in (
+        (rasa.SUFFIXES, "YAML", f"augment {path} --out FILE"),
+        (documents.MARKDOWN, "Markdown", f"rewrite {path}"),
+    ):
+        if reader.suffix_of(path) in suffixes:
+            raise UserError(
+                f"{path} is {kind}, not a list of sentences: use `paraphrase-rl {command}`, or "
+                "give it on standard input to read it as plain lines"
+            )
+
+
 def generate(args: argparse.Namespace) -> None:
     if bool(args.texts) == bool(args.input):
         raise UserError("give either sentences, each in quotes, or --input FILE")
     path = "-" if args.texts == ["-"] else args.input
     records: Iterable[Record] = [Record((text,), i, {}) for i, text in enumerate(args.texts, 1)]
     if path:
+        _refuse_whole_file(path)
         records = reader.read_sentences(path, read_options(args))
     detector = args.detector if args.decode == "guarded" else "none"
     model = api.Paraphraser.load(args.model, step=args.step, detector=detector, prompt=args.prompt)
     options = {
         name: getattr(args, name)
-        for name in ("n", "decode", "diversity", "keep", "seed", "explain")
+        for name in ("n", "decode", "diversity", "keep", "seed", "explain", "protect")
     }
 
     def rows(result: Result) -> list[dict[str, Any]]:

@@ -94,6 +94,7 @@ def train(config: Settings, data: Data, path: Path) -> None:
     labels = classes(data)
     stored = workdir.open_existing(path, config, data)
     family, notes, contents = families.create(config, len(labels), data.train)
+    workdir.require_same(stored, "train", notes.get("inputs", {}))
     trainer = Trainer(config, data, family)
     counts = Counter(pair.label for pair in data.train)
     notes |= {"labels": labels, "label_counts": {label: counts[label] for label in labels}}

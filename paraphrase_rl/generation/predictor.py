@@ -16,7 +16,8 @@ from paraphrase_rl.generation.search import Candidate, Search, Searcher
 from paraphrase_rl.generation.selection import Judge
 from paraphrase_rl.judges import language
 from paraphrase_rl.storage import store
-from paraphrase_rl.text import batching, tokens
+from paraphrase_rl.text import batching, markup, tokens
+from paraphrase_rl.text.protection import Protected
 from paraphrase_rl.text.surface import Source
 
 DECODERS = ("beam", "greedy", "sample", "guarded")
@@ -30,8 +31,10 @@ class Options:
     diversity: float = 0.5
     keep: tuple[str, ...] = ()
     seed: int = 0
+    protect: tuple[str, ...] = ()  # Regular expressions.
 
     def __post_init__(self) -> None:
+        markup.patterns(self.protect)
         if self.decode not in DECODERS:
             raise UserError(f"decode must be one of {', '.join(DECODERS)}, not '{self.decode}'")
         if not 1 <= self.n <= MOST_PARAPHRASES:
@@ -71,8 +74,11 @@ class Predictor:
             self.family.network, self.codec, weights, self.family.sequences_at_once
         )
 
+    def _length(self, source: Source) -> int:
+        return len(self.codec.encode([source])[0])
+
     def _too_long(self, source: Source) -> bool:
-        return len(self.codec.encode([source])[0]) > self.max_length
+        return self._length(source) > self.max_length
 
     def search(self, method: str, width: int, sibling_penalty: float = 0.0) -> Search:
         decode = self.stored.config.decode
@@ -80,23 +86,29 @@ class Predictor:
             method, width, self.max_length, decode.block_ngram, decode.length_power, sibling_penalty
         )
 
-    def _raw(self, sources: Sequence[Source], options: Options) -> list[Answer]:
+    def _raw(
+        self, sources: Sequence[Source], options: Options, marked: Sequence[Protected | None]
+    ) -> list[Answer]:
         widths = {"beam": max(self.stored.config.decode.beam_size, options.n), "greedy": 1}
         how = self.search(options.decode, widths.get(options.decode, options.n))
-        answers = []
-        for source, found in zip(sources, self.searcher(sources, how, options.seed), strict=True):
+        answers, beams = [], self.searcher(sources, how, options.seed)
+        for source, found, spans in zip(sources, beams, marked, strict=True):
             if options.decode == "sample":
                 found.sort(key=lambda candidate: -candidate.score)
-            reason = None if found else "the model gave no output"
-            answers.append(
-                Answer(selection.distinct(found)[: options.n], reason, self._too_long(source))
-            )
+            elif options.decode == "beam":  # The score that it ranks by.
+                power = 1 - how.length_power
+                found = [own._replace(score=own.score * own.length**power) for own in found]
+            reason = "every output lost a protected word" if found else "the model gave no output"
+            if spans and spans.phrases:
+                found = [own for own in found if spans.restore(own.text) is not None]
+            best = selection.distinct(found)[: options.n]
+            answers.append(Answer(best, None if best else reason, self._too_long(source)))
         return answers
 
     def attention(self, text: str) -> dict[str, Any]:
         """The beam's best output, with attention `weights` [T, S] and P of `copying` [T]."""
         source, codec, limit = self.read(text), self.codec, self.max_length
-        found = self._raw([source], Options("beam"))[0].candidates
+        found = self._raw([source], Options("beam"), [None])[0].candidates
         target = tokenised(found[0].text, found[0].words) if found else tokenised("", [])
         read, written = (
             codec.encode([source])[0][:limit],
@@ -117,13 +129,19 @@ class Predictor:
         self, checks: Sequence[guards.Guard], options: Options, judge: Judge | None, width: int
     ) -> list[Answer]:
         sources = [check.source for check in checks]
-        constraints = self.codec.constraints(sources, [check.required for check in checks])
-        how = self.search("beam", width, self.recipe.sibling_penalty)
-        ranker = selection.Ranker(self.recipe, options.diversity, self.codec, self.family.phrases)
-        pools = [
-            selection.Pool(check, beam, ranker)
-            for check, beam in zip(checks, self.searcher(sources, how, 0, constraints), strict=True)
+        how, short = self.search("beam", width, self.recipe.sibling_penalty), self.recipe.short
+        limits = [
+            short if 1.5 * self._length(own) <= short < self.max_length else self.max_length
+            for own in sources
         ]
+        beams: dict[int, list[Candidate]] = {}
+        for limit in set(limits):
+            rows = [i for i, own in enumerate(limits) if own == limit]
+            part, search = [sources[i] for i in rows], dataclasses.replace(how, max_length=limit)
+            constraints = self.codec.constraints(part, [checks[i].required for i in rows])
+            beams |= zip(rows, self.searcher(part, search, 0, constraints), strict=True)
+        ranker = selection.Ranker(self.recipe, options.diversity, self.codec, self.family.phrases)
+        pools = [selection.Pool(check, beams[i], ranker) for i, check in enumerate(checks)]
         selection.judge_best(pools, options.n, judge, self.recipe.detector)
         return [
             Answer(pool.passed[: options.n], pool.reason, False, pool.rejected) for pool in pools
@@ -145,26 +163,50 @@ class Predictor:
             return Answer([], reason)
         return None
 
+    def _guard(self, source: Source, options: Options, spans: Protected | None) -> guards.Guard:
+        phrases = (*options.keep, *(spans.phrases if spans else ()))
+        keep = [self.read(tokens.normalize(phrase)).words for phrase in phrases]
+        guard = guards.Guard.build(source, keep, self.codec, self.codec.known_names)
+        return dataclasses.replace(guard, restore=spans.restore) if spans else guard
+
     def answer(
-        self, sources: Sequence[Source], options: Options, judge: Judge | None = None
+        self,
+        sources: Sequence[Source],
+        options: Options,
+        judge: Judge | None = None,
+        marked: Sequence[Protected | None] = (),
     ) -> list[Answer]:
-        """One answer a source, in order."""
+        """One answer a source, in order. Each candidate can take back the spans in `marked`."""
         declined = (self._declined(source, options.decode == "guarded") for source in sources)
         answers = {i: answer for i, answer in enumerate(declined) if answer}
         rows = [i for i in range(len(sources)) if i not in answers]
+        marked = marked or [None] * len(sources)
         if options.decode != "guarded":
-            answers |= zip(rows, self._raw([sources[i] for i in rows], options), strict=True)
+            found = self._raw([sources[i] for i in rows], options, [marked[i] for i in rows])
+            answers |= zip(rows, found, strict=True)
         else:
-            keep = [self.read(tokens.normalize(phrase)).words for phrase in options.keep]
-            checks = {
-                i: guards.Guard.build(sources[i], keep, self.codec, self.codec.known_names)
-                for i in rows
-            }
+            checks = {i: self._guard(sources[i], options, marked[i]) for i in rows}
             narrow, wide = self.recipe.width, self.recipe.retry_width
             for width in (narrow, wide) if 2 * options.n <= narrow else (wide,):
-                found = (
-                    self._guarded([checks[i] for i in rows], options, judge, width) if rows else []
-                )
+                found = self._guarded([checks[i] for i in rows], options, judge, width)
                 answers |= zip(rows, found, strict=True)
                 rows = [i for i in rows if not answers[i].candidates]
         return [answers[i] for i in range(len(sources))]
+
+    def paraphrase(
+        self, texts: Sequence[str], options: Options, judge: Judge | None = None
+    ) -> list[Answer]:
+        """Answers for a user's texts, whose markup the model never sees."""
+        marked = [Protected(text, options.keep, options.protect) for text in texts]
+        answers = self.answer([self.read(spans.plain) for spans in marked], options, judge, marked)
+
+        def restored(answer: Answer, spans: Protected) -> Answer:
+            return answer._replace(
+                candidates=[
+                    own._replace(text=spans.restore(own.text) or own.text)
+                    for own in answer.candidates
+                ],
+                rejected=[(spans.restore(text) or text, why) for text, why in answer.rejected],
+            )
+
+        return list(map(restored, answers, marked))

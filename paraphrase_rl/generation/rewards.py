@@ -3,10 +3,13 @@
 import functools
 import importlib
 import runpy
+import sys
 from collections.abc import Callable, Mapping
+from pathlib import Path
 
 import numpy as np
 
+from paraphrase_rl import checksums
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.generation.codec import Codec
 from paraphrase_rl.generation.guards import Guard
@@ -15,7 +18,9 @@ from paraphrase_rl.judges.entailment import Entailment
 from paraphrase_rl.judges.similarity import SentenceEmbedder
 from paraphrase_rl.objectives import rewards
 from paraphrase_rl.objectives.rewards import Reward, Rollouts
+from paraphrase_rl.pretrained import hub
 from paraphrase_rl.settings import RlSettings
+from paraphrase_rl.storage import store
 
 
 def _judged(judge: Judge) -> Reward:
@@ -74,6 +79,23 @@ def _users(name: str, known: list[str]) -> Reward:
 def names(settings: RlSettings) -> set[str]:
     """Every reward that some objective uses."""
     return {term for name in settings.rewards for _, term in rewards.terms(name)}
+
+
+def inputs(settings: RlSettings) -> dict[str, str]:
+    """The hash of each file and model that the rewards read, by its name in a message."""
+    used = names(settings)
+    paths = {"config.rl.vectors": Path(settings.vectors)}
+    if "detector" in used:
+        paths["config.rl.detector"] = Path(settings.detector) / store.WEIGHTS
+    for name in sorted(used):
+        if place := name.rpartition(":")[0]:
+            origin = place if place.endswith(".py") else getattr(sys.modules[place], "__file__", "")
+            paths[f"the file of the reward '{name}'"] = Path(origin or "")
+    hashes = {name: checksums.of(path) for name, path in paths.items() if path.is_file()}
+    for reward, field in (("entailment", "judge"), ("similarity", "embedder")):
+        if reward in used:
+            hashes[f"config.rl.{field}"] = hub.Snapshot.open(getattr(settings, field)).sha256
+    return hashes
 
 
 def resolve(

@@ -26,6 +26,7 @@ class Candidate(NamedTuple):
     text: str
     score: float  # The mean log-probability of its tokens and end mark.
     ended: bool  # False if it ran out of room.
+    length: int = 1  # In tokens, with the end mark.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -126,11 +127,14 @@ class Searcher:
             tokens, totals = jax.device_get(
                 decode_batch(self.network, search, self.weights, *inputs)
             )
-            scores = totals / np.maximum((tokens != marks.pad).sum(-1), 1)
+            counts = np.maximum((tokens != marks.pad).sum(-1), 1)
+            scores = totals / counts
             for i, row in enumerate(rows[rows >= 0]):
                 found = (
-                    Candidate(*codec.decode(own, sources[row]), score, marks.end in own)
-                    for own, score in zip(tokens[i].tolist(), scores[i].tolist(), strict=True)
+                    Candidate(*codec.decode(own, sources[row]), score, marks.end in own, count)
+                    for own, score, count in zip(
+                        *(x[i].tolist() for x in (tokens, scores, counts)), strict=True
+                    )
                     if score > IMPOSSIBLE / 1e4
                 )
                 results[row] = [candidate for candidate in found if candidate.words]

@@ -28,6 +28,7 @@ class Recipe:
 
     width: int = 16
     retry_width: int = 64
+    short: int = 0  # A cheaper limit on length, for inputs of up to two thirds as many tokens.
     sibling_penalty: float = 0.0
     consensus: float = 1.0
     likelihood: float = 0.6

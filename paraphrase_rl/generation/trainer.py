@@ -95,13 +95,19 @@ class Trainer:
             family.network, own, best, longest, settings.train.label_smoothing
         )
 
+        def stop_if_failed() -> None:
+            """Every process stops at once, so that none is left waiting for the one that failed."""
+            if devices.on_any_host(bool(host.failure)):
+                raise host.failure or UserError("a reward failed in another process; see its error")
+
         def batch(number: int) -> Batch:
-            if host.failure:
-                raise host.failure
+            stop_if_failed()
             return corpus.batch(*schedule(number))
 
         def score(batch: Batch, drawn: steps.Drawn) -> steps.Scored:
-            return steps.Scored(batch, drawn.tokens, host(batch.rows, drawn))
+            scores = host.callback(batch.rows, drawn)
+            stop_if_failed()
+            return steps.Scored(batch, drawn.tokens, scores)
 
         validate: Any = functools.partial(validation.of_pairs, family, settings, valid)
         if not own.cross_entropy:
@@ -142,8 +148,10 @@ def train(settings: Settings, data: Data, path: Path, provided: Mapping[str, Rew
     objectives = rewards.resolve(rl, trainer.family.codec, provided)
     if rl.vectors:
         read_vectors(rl.vectors, trainer.family.codec)
+    notes = {**trainer.family.notes, "inputs": rewards.inputs(rl)}
+    workdir.require_same(stored, "rl", notes["inputs"])
     devices.on_any_host(False)
-    workdir.record(path, settings, data, trainer.family.notes, trainer.family.contents, start)
+    workdir.record(path, settings, data, notes, trainer.family.contents, start)
 
     if source:
         origin.adopt(source, data, archive)

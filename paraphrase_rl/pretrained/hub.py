@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import hashlib
 import logging
 import re
 from collections.abc import Callable
@@ -13,8 +12,9 @@ import ml_dtypes  # noqa: F401  It teaches NumPy bfloat16, in which some models 
 import numpy as np
 import safetensors
 import tokenizers
+from tokenizers import pre_tokenizers
 
-from paraphrase_rl import files
+from paraphrase_rl import checksums, files
 from paraphrase_rl.errors import UserError
 
 _log = logging.getLogger(__name__)
@@ -90,6 +90,14 @@ def load_tokenizer(text: str) -> tokenizers.Tokenizer:
     tokenizer.no_padding()
     tokenizer.no_truncation()
     tokenizer.encode_special_tokens = True  # A "[SEP]" in a user's text is only text.
+    marks = [own.content for own in tokenizer.get_added_tokens_decoder().values() if own.special]
+    if isinstance(tokenizer.model, tokenizers.models.Unigram) and marks:
+        # Its vocabulary holds the marks as ordinary pieces too, so their text is cut in two.
+        starts = "|".join(f"{re.escape(mark[0])}(?={re.escape(mark[1:])})" for mark in marks)
+        cut = pre_tokenizers.Split(tokenizers.Regex(starts), "merged_with_previous")
+        tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
+            [*filter(None, [tokenizer.pre_tokenizer]), cut]
+        )
     return tokenizer
 
 
@@ -160,8 +168,7 @@ class Snapshot:
         """The hash of the weights' file, or those of its shards joined by +."""
         digests = []
         for path in self._shards:
-            with path.open("rb") as file:
-                digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+            digests.append(checksums.of(path))
             blob = path.resolve().name  # The hub's cache names a large file by its hash.
             if self.revision and re.fullmatch("[0-9a-f]{64}", blob) and blob != digests[-1]:
                 raise self._damaged(path, "its hash is not the hub's")

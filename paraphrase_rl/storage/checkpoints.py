@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import errno
+import glob
 import json
 import logging
 import os
@@ -42,13 +43,15 @@ def _checksum(arrays: dict[str, np.ndarray]) -> int:
 
 
 @contextlib.contextmanager
-def _orbax() -> Iterator[ocp.Checkpointer]:
+def _orbax(path: Path) -> Iterator[ocp.Checkpointer]:
     """State is replicated, so each process reads alone and only the first writes."""
     me = jax.process_index()
     options = ocp.options.MultiprocessingOptions(
         primary_host=me, active_processes={me}, barrier_sync_key_prefix=f"p{me}"
     )
-    handler = ocp.PyTreeCheckpointHandler(multiprocessing_options=options)
+    # To finish an OCDBT checkpoint, Orbax globs its path without escaping it.
+    plain = glob.escape(str(path)) == str(path)
+    handler = ocp.PyTreeCheckpointHandler(use_ocdbt=plain, multiprocessing_options=options)
     absl = logging.getLogger("absl")
     absl.disabled, was = True, absl.disabled  # It logs a traceback for each error that it raises.
     try:
@@ -93,7 +96,7 @@ class Archive:
         path = self.root / phase / str(progress.step)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            with _orbax() as checkpointer:
+            with _orbax(path) as checkpointer:
                 checkpointer.save(path, arrays)
         except (OSError, ValueError) as error:
             raise UserError(
@@ -104,7 +107,7 @@ class Archive:
     def load(self, step: int) -> tuple[dict[str, np.ndarray], Progress]:
         path = self.path(step)
         try:
-            with _orbax() as checkpointer:
+            with _orbax(path) as checkpointer:
                 arrays = {name: np.asarray(x) for name, x in checkpointer.restore(path).items()}
             note = json.loads(arrays.pop("progress").tobytes())
             if note.pop("checksum") != _checksum(arrays):

@@ -5,6 +5,7 @@ vocab.json            the vocabulary (a pretrained encoder has tokenizer.json an
 weights.safetensors   the finished model's trained parameters; a frozen base is only named
 seen.npy              hashes of the training sentences
 phrases.npy           a generator's hashes of their trigrams; optional
+checksums.sha256      the hashes of these files, but for model.json, which people edit
 """
 
 import dataclasses
@@ -12,6 +13,7 @@ import gzip
 import hashlib
 import json
 import shutil
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -20,7 +22,7 @@ import numpy as np
 import safetensors.numpy
 from flax import traverse_util
 
-from paraphrase_rl import assets, files
+from paraphrase_rl import assets, checksums, files
 from paraphrase_rl.configs import loading
 from paraphrase_rl.data_prep.reader import Pair
 from paraphrase_rl.errors import UserError
@@ -56,16 +58,23 @@ def sentence_hashes(sentences: Iterable[str]) -> np.ndarray:
     return np.frombuffer(b"".join(digests), "S6")
 
 
+def intact(path: Path) -> Path:
+    """`path`, unless it has changed since it was stored."""
+    if checksums.differs(path):
+        raise UserError(f"{path} is damaged: its hash is not the one in {checksums.LIST}")
+    return path
+
+
 def write_weights(path: Path, params: Any, step: int, dtype: Any = np.float32) -> None:
     flat = traverse_util.flatten_dict(params, sep="/")
     arrays = {name: np.array(value, dtype, order="C") for name, value in flat.items()}
-    with files.atomic(path) as scratch:
+    with checksums.listed(path) as scratch:
         scratch.write_bytes(safetensors.numpy.save(arrays, {"step": str(step)}))
 
 
 def read_weights(path: Path) -> tuple[Any, int]:
     try:
-        with safetensors.safe_open(path, "numpy") as file:
+        with safetensors.safe_open(intact(path), "numpy") as file:
             flat = {k: file.get_tensor(k).astype(np.float32, copy=False) for k in file.keys()}  # noqa: SIM118
             return traverse_util.unflatten_dict(flat, sep="/"), int(file.metadata()["step"])
     except (safetensors.SafetensorError, TypeError, KeyError) as error:
@@ -73,6 +82,7 @@ def read_weights(path: Path) -> tuple[Any, int]:
 
 
 def read_array(path: Path) -> np.ndarray:
+    intact(path)
     try:
         return np.load(path, mmap_mode="r", allow_pickle=False)
     except (ValueError, EOFError) as error:
@@ -134,7 +144,11 @@ class Stored:
         path = self.path / PAIRS.format(split)
         if not path.is_file():
             return None
-        return [Pair(*row) for row in json.loads(gzip.decompress(path.read_bytes()))]
+        packed = intact(path).read_bytes()
+        try:
+            return [Pair(*row) for row in json.loads(gzip.decompress(packed))]
+        except (OSError, EOFError, zlib.error, ValueError) as error:
+            raise UserError(f"{path} is damaged: {error}") from error
 
     def sources_seen(self, sources: Iterable[str]) -> float | None:
         """The percentage of sentences that occur in the training data."""
@@ -152,7 +166,8 @@ class Stored:
             scratch.mkdir()
             for name in (VOCAB, TOKENIZER, WORD_TABLE, SEEN, PHRASES):
                 if (self.path / name).is_file():
-                    shutil.copyfile(self.path / name, scratch / name)
+                    shutil.copyfile(intact(self.path / name), scratch / name)
+            checksums.list_all(scratch)
             write_weights(scratch / WEIGHTS, params, step, dtype)
             files.write_json(scratch / META, meta)
 

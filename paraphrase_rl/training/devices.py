@@ -1,5 +1,6 @@
 """Data parallelism: state is replicated, and a batch's first axis is split over all devices."""
 
+import logging
 import os
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +14,8 @@ from paraphrase_rl.errors import UserError
 from paraphrase_rl.settings import Settings
 from paraphrase_rl.training import compiling
 
+_log = logging.getLogger(__name__)
+_PATIENCE = 300  # Seconds for the other processes to start.
 _DETERMINISTIC = "--xla_gpu_deterministic_ops=true"
 
 
@@ -24,15 +27,20 @@ def configure(config: Settings) -> None:
     hosts = config.distributed
     if jax.distributed.is_initialized():
         return
+    if hosts.processes > 1 and not hosts.coordinator:
+        raise UserError("several processes need config.distributed.coordinator=HOST:PORT")
+    if hosts.coordinator != "auto" and hosts.processes <= 1:
+        return
+    jax.config.update("jax_enable_preemption_service", False)  # It would swallow SIGTERM.
+    _log.info("waiting up to %d s for every process to start", _PATIENCE)
     if hosts.coordinator == "auto":
-        jax.distributed.initialize()
-    elif hosts.processes > 1:
-        if not hosts.coordinator:
-            raise UserError("several processes need config.distributed.coordinator=HOST:PORT")
+        jax.distributed.initialize(initialization_timeout=_PATIENCE)
+    else:
         jax.distributed.initialize(
             hosts.coordinator,
             hosts.processes,
             hosts.process_id,
+            initialization_timeout=_PATIENCE,
             cluster_detection_method="deactivate",  # It may ask a cloud's metadata server.
         )
 

@@ -11,7 +11,7 @@ from paraphrase_rl.detection.families.compare import Compared
 from paraphrase_rl.detection.families.encoder_decoder import Joined
 from paraphrase_rl.detection.family import Family, Pairs
 from paraphrase_rl.models.bert import BertShape
-from paraphrase_rl.pretrained import encoders
+from paraphrase_rl.pretrained import encoders, hub
 from paraphrase_rl.settings import Settings
 from paraphrase_rl.storage import store
 from paraphrase_rl.text import tokens
@@ -24,9 +24,11 @@ def create(
     """A family for training on `pairs`, with the notes and the files that `restore` needs."""
     if config.family == "pretrained":
         model = config.model(pretrained.Model)
-        encoder = encoders.load(model.encoder, model.layers)
+        snapshot = hub.Snapshot.open(model.encoder)
+        encoder = encoders.read(snapshot, model.layers)
         stored = {store.TOKENIZER: encoder.tokenizer, store.WORD_TABLE: encoder.words}
-        notes = {"encoder": dataclasses.asdict(encoder.shape)}
+        inputs = {"config.model.encoder": snapshot.sha256}
+        notes = {"encoder": dataclasses.asdict(encoder.shape), "inputs": inputs}
         return pretrained.Pretrained(config, classes, encoder), notes, stored
     sentences = map(tokens.tokenize, dict.fromkeys(text for pair in pairs for text in pair[:2]))
     vocabulary = Vocabulary.build(sentences, config.text.vocab_size, config.text.min_count)
@@ -39,8 +41,8 @@ def restore(path: Path, config: Settings, meta: dict[str, Any]) -> Family:
     classes = len(meta["labels"])
     if config.family == "pretrained":
         words = store.read_array(path / store.WORD_TABLE)
-        tokenizer = (path / store.TOKENIZER).read_text("utf-8")
+        tokenizer = store.intact(path / store.TOKENIZER).read_text("utf-8")
         encoder = encoders.Encoder(BertShape(**meta["encoder"]), None, words, tokenizer)
         return pretrained.Pretrained(config, classes, encoder)
     kind = Compared if config.family == "compare" else Joined
-    return kind(config, classes, Vocabulary(files.read_json(path / store.VOCAB)))
+    return kind(config, classes, Vocabulary(files.read_json(store.intact(path / store.VOCAB))))

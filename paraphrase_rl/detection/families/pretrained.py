@@ -48,6 +48,9 @@ class Pretrained:
             )
             truncated.append(len(a) + len(b) > room)
             for side, kept in zip((a, b), cut_evenly(len(a), len(b), room), strict=True):
+                # What a cut leaves over is kept in pieces, and `post_process` would join each with
+                # each. A second cut forgets the first one's.
+                side.truncate(kept + 1)
                 side.truncate(kept)
             joined, common = self.tokenizer.post_process(a, b), set(a.ids) & set(b.ids)
             ids, boundary = joined.ids, len(a) + 2

@@ -1,7 +1,7 @@
 """Checks that a candidate keeps what a paraphrase must. docs/guards.md lists the objections."""
 
 import dataclasses
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 
 from paraphrase_rl.generation.guards import debris, english, mood, names, numerals
 from paraphrase_rl.generation.guards.coverage import Content
@@ -59,6 +59,7 @@ class Guard:
     content: Content
     echoes: set[tuple[str, ...]]
     strays: set[str]
+    restore: Callable[[str], str | None] = str  # Puts a text's protected spans back, if it can.
 
     @classmethod
     def build(
@@ -103,6 +104,8 @@ class Guard:
             return "had no words"
         if candidate.wording == self.reading.wording:
             return "repeated the input"
+        if self.restore(text) is None:
+            return "lost a protected word"
         if self.kept:
             words = tokens.tokenize(text)
             if any(_find(words, phrase) is None for phrase in self.kept):

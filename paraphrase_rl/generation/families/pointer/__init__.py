@@ -95,7 +95,7 @@ class Pointer(Family):
 
     @classmethod
     def restore(cls, stored: store.Stored) -> Self:
-        vocabulary = Vocabulary(files.read_json(stored.path / store.VOCAB))
+        vocabulary = Vocabulary(files.read_json(store.intact(stored.path / store.VOCAB)))
         notes: dict[str, Any] = {
             k: stored.meta[k] for k in ("tokenizer", "bare_endings", "casing") if k in stored.meta
         }

@@ -12,7 +12,9 @@ def _components(name: str, vocabulary: Vocabulary) -> np.ndarray:
     """The whitened principal components [words, D] of each word's mean piece vector."""
     encoder = encoders.load(name, layers=1)
     tokenizer = hub.load_tokenizer(encoder.tokenizer)
-    pieces = tokenizer.encode_batch(vocabulary.words, add_special_tokens=False)
+    # RoBERTa marks a word's start with a space, where our subwords mark a continuation with one.
+    words = [word[1:] if word.startswith(" ") else f" {word}" for word in vocabulary.words]
+    pieces = tokenizer.encode_batch(words, add_special_tokens=False)
     table = np.array([encoder.words[own.ids].sum(0) / max(len(own), 1) for own in pieces])
     return np.linalg.svd(table - table.mean(0), full_matrices=False).U
 

@@ -61,6 +61,7 @@ class Transformer(Family):
     recipe = Recipe(
         width=12,
         retry_width=32,
+        short=39,
         consensus=0.0,
         likelihood=1.0,
         fidelity=0.0,

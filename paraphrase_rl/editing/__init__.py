@@ -1,0 +1,1 @@
+"""Whole documents and training files, through a function that paraphrases sentences."""
