@@ -1,6 +1,6 @@
 """`python -m experiments.augmentation DATA RUNS`: whether `augment` helps an intent classifier.
 
-To suit a CPU, it takes at most 30 of a corpus's intents, and makes all five draws from 20 examples
+To suit a CPU, it takes at most 20 of a corpus's intents, and makes all five draws from 20 examples
 of each. The paraphrases are kept in RUNS, so a stopped run goes on.
 """
 
@@ -31,7 +31,7 @@ from paraphrase_rl.storage import store
 from paraphrase_rl.text.protection import Protected
 
 _TESTS = {"clinc150": "test", "snips": "valid"}
-_INTENTS, _POOL, _DRAWS, _SIZES, _NEW = 30, 20, 5, (3, 10), 3
+_INTENTS, _POOL, _DRAWS, _SIZES, _NEW = 20, 20, 5, (3, 10), 3
 _CLASSIFIER_ENCODER = "sentence-transformers/all-MiniLM-L12-v2"  # Not the one that `augment` uses.
 
 

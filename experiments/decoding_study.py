@@ -24,9 +24,9 @@ class _Remembering:
         self._searcher = searcher
         self._found: dict[Any, Any] = {}
 
-    def __call__(self, sources: Any, how: Any, seed: int, constraints: Any = None) -> Any:
+    def __call__(self, sources: Any, how: Any, seed: int, *steering: Any) -> Any:
         if any((how, source.text) not in self._found for source in sources):
-            found = self._searcher(sources, how, seed, constraints)
+            found = self._searcher(sources, how, seed, *steering)
             self._found |= {(how, s.text): own for s, own in zip(sources, found, strict=True)}
         return [self._found[how, source.text] for source in sources]
 

@@ -50,18 +50,21 @@ score() {
 }
 
 scores() {
-  score guarded --model general-generator -n 3
+  score guarded --model general-generator
   score beam --model general-generator --decode beam
 }
 
 baselines() {
   score english-generator --model english-generator
-  score flan-t5 --model google/flan-t5-base --prompt "Paraphrase this sentence: {}" --decode beam
 }
 
+# On every second tuning sentence.
 diversity() {
-  $PYTHON -m experiments.general_diversity "$MIX/tuning.tsv" "$RUNS/answers"
-  for value in 0 0.25 0.5 0.75 1; do measure "diversity-$value" "experiments/general.sh diversity"; done
+  sed -n '1p; 2~2p' "$MIX/tuning.tsv" > "$RUNS/half.tsv"
+  for value in 0 0.5 1; do
+    $RL generate --input "$RUNS/half.tsv" --diversity $value --out "$RUNS/answers/diversity-$value.jsonl"
+    measure "diversity-$value" "experiments/general.sh diversity"
+  done
 }
 
 augmentation() { $PYTHON -m experiments.augmentation "$DATA" "$RUNS" > "$OUT/augmentation.json"; }

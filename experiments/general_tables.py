@@ -12,7 +12,6 @@ _SYSTEMS = {
     "`general-generator`": "guarded",
     "the same, `--decode beam`": "beam",
     "`english-generator`": "english-generator",
-    "FLAN-T5-base, prompted, beam": "flan-t5",
 }
 _PARTS = ("usable", "answered", "meaning", "novelty", "fluency")
 
@@ -37,7 +36,7 @@ def _domains() -> Grid:
 
 
 def _diversity() -> Grid:
-    names = {value: f"diversity-{value}" for value in ("0", "0.25", "0.5", "0.75", "1")}
+    names = {value: f"diversity-{value}" for value in ("0", "0.5", "1")}
     rows = ([value, *_percentages(name), _load(name)["distance"]] for value, name in names.items())
     return [["`--diversity`", *_PARTS, "edit distance"], *rows]
 

@@ -49,7 +49,7 @@ best() {
   $RL export --model "$RUNS/quora_best" --dtype float16 --out "$RUNS/english-generator"
 }
 
-# The figures are the export's, which is the bundled generator.
+# The figures are the export's, which is english-generator.
 best_scores() {
   for set in test test-unseen; do
     local flags=("$DATA/quora/$set.tsv" "$VECTORS")

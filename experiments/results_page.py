@@ -19,7 +19,7 @@ from experiments.results import ROOT
 
 PAGES = (
     "README.md",
-    *(f"docs/{name}.md" for name in ("paraphrase", "augment", "rewrite", "detect", "results")),
+    *(f"docs/{name}.md" for name in ("paraphrase", "augment", "rewrite", "results")),
     *(f"docs/{name}.md" for name in ("papers", "english-generator", "performance")),
 )
 _MODULES = (

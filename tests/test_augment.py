@@ -44,7 +44,8 @@ responses:
 """
 NEW_NLU = NLU.replace(
     "# now\n",
-    '# now\n    - reserve a flight to [Oslo](city)\n    - reserve: [two]{"entity": "n"} seats # now\n',
+    "# now\n    - reserve a flight to [Oslo](city)\n"
+    '    - reserve: [two]{"entity": "n"} seats # now\n',
 ).replace(
     "calm\n", "calm\n  - text: |\n      read my reserve aloud\n    metadata:\n      mood: calm\n"
 )

@@ -30,14 +30,31 @@ def shell(script, folder):
 def test_the_readme(tmp_path):
     """`make demo` as the Makefile spells it, in this environment and outside the checkout."""
     demo = shell("make --dry-run --no-print-directory --assume-old=env demo RL=paraphrase-rl", ROOT)
+    assert "The meeting was postponed" in demo.splitlines()[-1]
     script = "".join(blocks("README.md", "sh")).replace("make demo", demo)
-    lines = [line for line in script.splitlines() if line.startswith("paraphrase-rl")]
-    out = shell("\n".join(lines), tmp_path)
+    lines = [line for line in script.splitlines() if line.startswith(("paraphrase-rl", "printf"))]
+    out = shell("\n".join(dict.fromkeys(lines)), tmp_path)
     assert "Colombo" in out and re.search(r"^P\tP=", out, re.MULTILINE)
+    assert len(re.findall(r"^.*meeting.*manager.*$|^.*manager.*meeting.*$", out, re.MULTILINE)) >= 3
+    assert "[Oslo](city)" in (tmp_path / "more.csv").read_text().splitlines()[-1]
     (code,) = blocks("README.md", "python")
-    assert "English" in subprocess.check_output(
+    assert "general-generator" in subprocess.check_output(
         [sys.executable, "-c", code], cwd=tmp_path, text=True
     )
+
+
+@pytest.mark.parametrize(
+    ("job", "shown"),
+    [
+        ("paraphrase", r"\{name\}"),
+        ("augment", r"added [1-4] examples to 2"),
+        ("rewrite", r"^3: .*\{\+"),
+        ("detect", r"^1\tHow can I learn to swim\?\n3\t"),
+    ],
+)
+def test_each_job_s_page(tmp_path, job, shown):
+    out = shell("".join(blocks(f"docs/{job}.md", "sh")), tmp_path)
+    assert re.search(shown, out, re.MULTILINE), out
 
 
 def test_the_tutorial(tmp_path):

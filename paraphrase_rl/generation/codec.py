@@ -75,6 +75,10 @@ class Codec(abc.ABC):
     def understands(self, source: Source) -> bool:
         return True
 
+    def replaceable(self, source: Source, required: Container[str]) -> list[bool]:
+        """Which of the source's ids start a word that a paraphrase is free to change."""
+        return []
+
     def constraints(
         self, sources: Sequence[Source], required: Sequence[Container[str]]
     ) -> Constraints | None:

@@ -16,7 +16,7 @@ from paraphrase_rl.generation.search import Candidate, Search, Searcher
 from paraphrase_rl.generation.selection import Judge
 from paraphrase_rl.judges import language
 from paraphrase_rl.storage import store
-from paraphrase_rl.text import batching, markup, tokens
+from paraphrase_rl.text import batching, distance, markup, tokens
 from paraphrase_rl.text.protection import Protected
 from paraphrase_rl.text.surface import Source
 
@@ -52,6 +52,13 @@ class Answer(NamedTuple):
     reason: str | None = None
     truncated: bool = False
     rejected: Sequence[tuple[str, str]] = ()  # Each text, with the objection to it.
+
+
+def _distance(source: Source, answer: Answer) -> float:
+    """How far the best candidate is from its source; below 0 if there is none."""
+    return (
+        distance.edit_distance(source.text, answer.candidates[0].text) if answer.candidates else -1
+    )
 
 
 @functools.partial(jax.jit, static_argnums=0)
@@ -138,8 +145,14 @@ class Predictor:
         for limit in set(limits):
             rows = [i for i, own in enumerate(limits) if own == limit]
             part, search = [sources[i] for i in rows], dataclasses.replace(how, max_length=limit)
-            constraints = self.codec.constraints(part, [checks[i].required for i in rows])
-            beams |= zip(rows, self.searcher(part, search, 0, constraints), strict=True)
+            required, cost = (
+                [checks[i].required for i in rows],
+                self.recipe.copying * options.diversity,
+            )
+            free = map(self.codec.replaceable, part, required) if self.recipe.copying else ()
+            charges = [[cost * own for own in mask] for mask in free]
+            constraints = self.codec.constraints(part, required)
+            beams |= zip(rows, self.searcher(part, search, 0, constraints, charges), strict=True)
         ranker = selection.Ranker(self.recipe, options.diversity, self.codec, self.family.phrases)
         pools = [selection.Pool(check, beams[i], ranker) for i, check in enumerate(checks)]
         selection.judge_best(pools, options.n, judge, self.recipe.detector)
@@ -187,10 +200,15 @@ class Predictor:
         else:
             checks = {i: self._guard(sources[i], options, marked[i]) for i in rows}
             narrow, wide = self.recipe.width, self.recipe.retry_width
+            least = self.recipe.retry_distance * options.diversity
             for width in (narrow, wide) if 2 * options.n <= narrow else (wide,):
                 found = self._guarded([checks[i] for i in rows], options, judge, width)
-                answers |= zip(rows, found, strict=True)
-                rows = [i for i in rows if not answers[i].candidates]
+                for i, answer in zip(rows, found, strict=True):
+                    if i not in answers or _distance(sources[i], answer) >= _distance(
+                        sources[i], answers[i]
+                    ):
+                        answers[i] = answer
+                rows = [i for i in rows if _distance(sources[i], answers[i]) < least]
         return [answers[i] for i in range(len(sources))]
 
     def paraphrase(

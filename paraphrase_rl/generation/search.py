@@ -49,8 +49,12 @@ def decode_batch(
     source: Array,
     seeds: Array,
     constraints: tuple[Array, Array] | None = None,
+    charges: Array | None = None,
 ) -> sampling.Decoded:
-    """Decodes source [B, S]. seeds [B] are for sampling; constraints are masks [B, S] and [V]."""
+    """Decodes source [B, S]. seeds [B] are for sampling; constraints are masks [B, S] and [V].
+
+    charges [B, S] are what it costs to write a token of the source after the one before it there.
+    """
     policy, marks = network.read(*weights, source).for_search(), network.marks
     required, loaded = constraints or (jnp.zeros(source.shape, bool), None)
     if loaded is not None:
@@ -61,6 +65,11 @@ def decode_batch(
         distribution, inner = policy.step(state[0], previous, position)
         log_probs = distribution.log_probs()
         ids = jnp.arange(log_probs.shape[-1])
+        if charges is not None:
+            due = (source[:, None, :-1] == previous[..., None]) * charges[:, None, 1:]
+            log_probs = jax.vmap(lambda x, own, cost: x.at[:, own].add(-cost))(
+                log_probs, source[:, 1:], due
+            )
         missing = state[1] & (source[:, None] != previous[..., None])
         too_early = (position <= marks.lead) | missing.any(-1)
         forbidden = (ids == marks.pad) | ((ids == marks.end) & too_early[..., None])
@@ -82,6 +91,12 @@ def decode_batch(
         return sampling.sample(step, state, keys, shape, marks, search.block_ngram)
     options = search.block_ngram, search.length_power, search.sibling_penalty
     return beam.beam_search(step, state, shape, marks, *options, reorder)
+
+
+def _charged(tokens: np.ndarray, source: np.ndarray, charges: np.ndarray) -> np.ndarray:
+    """What outputs [B, K, T] have paid [B, K] for the pairs that they share with source [B, S]."""
+    same = tokens[..., None] == source[:, None, None]
+    return ((same[..., :-1, :-1] & same[..., 1:, 1:]) * charges[:, None, None, 1:]).sum((2, 3))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -108,6 +123,7 @@ class Searcher:
         search: Search,
         seed: int = 0,
         constraints: Constraints | None = None,
+        charges: Sequence[Sequence[float]] = (),
     ) -> list[list[Candidate]]:
         """Candidates for each non-empty source. A source's result does not depend on the others."""
         codec, marks = self.codec, self.codec.marks
@@ -123,10 +139,15 @@ class Searcher:
             if constraints:
                 required = [constraints.required[row][:length] for row in filled]
                 masks = batching.pad(required, length).astype(bool), constraints.loaded
-            inputs = padded[filled, :length], seeds[filled], masks
+            costs = None
+            if charges:
+                costs = np.array([[*charges[row], *[0] * length][:length] for row in filled], "f4")
+            inputs = padded[filled, :length], seeds[filled], masks, costs
             tokens, totals = jax.device_get(
                 decode_batch(self.network, search, self.weights, *inputs)
             )
+            if costs is not None:  # They steer the search, and are no part of a score.
+                totals = totals + _charged(tokens, inputs[0], costs)
             counts = np.maximum((tokens != marks.pad).sum(-1), 1)
             scores = totals / counts
             for i, row in enumerate(rows[rows >= 0]):

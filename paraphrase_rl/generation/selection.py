@@ -19,6 +19,7 @@ Judge = Callable[[Sequence[tuple[str, str]]], np.ndarray]  # Pairs to P(paraphra
 _JUDGED_AT_ONCE = 4
 _GRAMMAR_WORDS = 30
 _FREEST_DISTANCE = 0.6
+_FULL_LENGTH = 1.1
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,13 +29,16 @@ class Recipe:
 
     width: int = 16
     retry_width: int = 64
+    retry_distance: float = 0.0  # A closer answer is tried again, at a diversity of 1.
     short: int = 0  # A cheaper limit on length, for inputs of up to two thirds as many tokens.
     sibling_penalty: float = 0.0
+    copying: float = 0.0  # In nats, for each pair of words that a beam copies, at a diversity of 1.
     consensus: float = 1.0
     likelihood: float = 0.6
     fidelity: float = 0.6
     closeness: float = 1.5  # At a diversity of 1.
     novelty: float = 0.0  # For reaching an edit distance that grows with the diversity.
+    fullness: float = 0.0  # For length, since the likeliest way to differ is to leave words out.
     unattested: float = 0.08
     detector: float = 0.1
 
@@ -70,6 +74,11 @@ class Ranker:
         if recipe.novelty and (enough := _FREEST_DISTANCE * self.diversity):
             apart = np.array([distance.edit_distance(original.text, c.text) for c in candidates])
             values += recipe.novelty * np.minimum(apart / enough, 1)
+        if recipe.fullness:
+            lengths = np.array([len(c.text.split()) for c in candidates]) / len(
+                original.text.split()
+            )
+            values += recipe.fullness * np.minimum(lengths, _FULL_LENGTH)
         if self.known_phrases is not None:
             # The cheapest way to seem less close is a stray "a" or "the", which this charges for.
             odd = [phrases.unattested(self.known_phrases, words, source) for words in texts]

@@ -59,14 +59,17 @@ class Transformer(Family):
     codec: PieceCodec
     sequences_at_once = 64
     recipe = Recipe(
-        width=12,
-        retry_width=32,
+        width=8,
+        retry_width=24,
+        retry_distance=0.5,
+        copying=1.4,
         short=39,
         consensus=0.0,
         likelihood=1.0,
         fidelity=0.0,
         closeness=0.0,
         novelty=3.0,
+        fullness=1.0,
         detector=1.0,
     )
 

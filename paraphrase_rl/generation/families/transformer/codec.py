@@ -1,7 +1,7 @@
 """A pretrained model's own tokenizer, on cased text inside a prompt."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from paraphrase_rl.generation.codec import Codec, Output
 from paraphrase_rl.pretrained import hub
@@ -10,6 +10,7 @@ from paraphrase_rl.text.marks import Marks
 from paraphrase_rl.text.surface import Source
 
 _PIECES_OF_A_RARE_WORD = 3
+_WORD_STARTS = "Ġ▁"  # How BART and T5 write a space.
 
 
 class PieceCodec(Codec):
@@ -50,6 +51,12 @@ class PieceCodec(Codec):
 
     def pieces(self, ids: Sequence[int], source: Source) -> list[str]:
         return [self._tokenizer.decode([i], skip_special_tokens=False).strip() for i in ids]
+
+    def replaceable(self, source: Source, required: Container[str]) -> list[bool]:
+        pieces = map(self._tokenizer.id_to_token, self.encode([source])[0])
+        starts = (piece[1:] if piece[0] in _WORD_STARTS else "" for piece in pieces)
+        free = [word for word in source.typed if word.islower() and word not in required]
+        return [own.isalpha() and any(word.startswith(own) for word in free) for own in starts]
 
     def polish(self, text: str, source: Source) -> str:
         return style.imitate(source.text, text)
