@@ -49,23 +49,11 @@ score() {
   measure "$1" "generate --input general/sentences.tsv ${*:2}"
 }
 
-scores() {
-  score guarded --model general-generator
-  score beam --model general-generator --decode beam
-}
+scores() { score guarded --model general-generator; }
 
-baselines() {
-  score english-generator --model english-generator
-}
+baseline() { score english-generator --model english-generator; }
 
-# On every second tuning sentence.
-diversity() {
-  sed -n '1p; 2~2p' "$MIX/tuning.tsv" > "$RUNS/half.tsv"
-  for value in 0 0.5 1; do
-    $RL generate --input "$RUNS/half.tsv" --diversity $value --out "$RUNS/answers/diversity-$value.jsonl"
-    measure "diversity-$value" "experiments/general.sh diversity"
-  done
-}
+beam() { score beam --model general-generator --decode beam; }
 
 augmentation() { $PYTHON -m experiments.augmentation "$DATA" "$RUNS" > "$OUT/augmentation.json"; }
 

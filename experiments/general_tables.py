@@ -35,12 +35,6 @@ def _domains() -> Grid:
     return [["usable, %", *_load("guarded")["domains"]], *rows]
 
 
-def _diversity() -> Grid:
-    names = {value: f"diversity-{value}" for value in ("0", "0.5", "1")}
-    rows = ([value, *_percentages(name), _load(name)["distance"]] for value, name in names.items())
-    return [["`--diversity`", *_PARTS, "edit distance"], *rows]
-
-
 def _read() -> Grid:
     lines = results.path("general/read").with_suffix(".jsonl").read_text("utf-8").splitlines()
     rows = ([r["source"], r["output"] or "(no answer)"] for r in map(json.loads, lines[:20]))
@@ -75,7 +69,6 @@ def _rewriting() -> Grid:
 TABLES: dict[str, Callable[[], Grid]] = {
     "usable": _usable,
     "usable-domains": _domains,
-    "usable-diversity": _diversity,
     "general-examples": _read,
     "augmentation": _augmentation,
     "spans": _spans,

@@ -12,7 +12,7 @@ from paraphrase_rl.data_prep.columns import ReadOptions
 
 _SLOT = re.compile(r"\[([^]]*)\]\((\w+)\)")
 _FORMS = {"no markup": r"\1", "slots": r"\g<0>", "placeholders": r"{\2}"}
-_COUNT = 100
+_COUNT = 60
 
 
 def main(data: str) -> None:

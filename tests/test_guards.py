@@ -339,3 +339,22 @@ def test_a_degenerate_candidate_does_not_stall(piece):
     guard, start = guard_for("Where is the station?"), time.process_time()
     assert guard.objection(piece * 5000) is not None
     assert time.process_time() - start < 2
+
+
+@pytest.mark.parametrize(
+    ("source", "candidate", "expected"),
+    [
+        ("How do I reset my password?", "How can I reset password?", "dropped an article"),
+        ("Convert a list to a string.", "Turn a list into string.", "dropped an article"),
+        ("Please make a request.", "Please go on to request it.", None),
+        (
+            "It keeps failing. How can I fix it?",
+            "Does it keep failing? How do I fix it?",
+            "changed the mood",
+        ),
+        ("What is tax, and why pay it?", "What is tax? Why pay it?", None),
+        ("Please cancel my order.", "Please cancel my order, please.", "repeated a word"),
+    ],
+)
+def test_the_cheapest_ways_to_differ_are_closed(source, candidate, expected):
+    assert guard_for(source).objection(candidate) == expected

@@ -19,7 +19,6 @@ Judge = Callable[[Sequence[tuple[str, str]]], np.ndarray]  # Pairs to P(paraphra
 _JUDGED_AT_ONCE = 4
 _GRAMMAR_WORDS = 30
 _FREEST_DISTANCE = 0.6
-_FULL_LENGTH = 1.1
 
 
 @dataclasses.dataclass(frozen=True)
@@ -78,7 +77,7 @@ class Ranker:
             lengths = np.array([len(c.text.split()) for c in candidates]) / len(
                 original.text.split()
             )
-            values += recipe.fullness * np.minimum(lengths, _FULL_LENGTH)
+            values += recipe.fullness * np.minimum(lengths, 1)
         if self.known_phrases is not None:
             # The cheapest way to seem less close is a stray "a" or "the", which this charges for.
             odd = [phrases.unattested(self.known_phrases, words, source) for words in texts]

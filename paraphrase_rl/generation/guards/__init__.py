@@ -129,7 +129,7 @@ class Guard:
         return None
 
     def _changed_structure(self, candidate: Reading) -> str | None:
-        if mood.differs(self.mood, mood.of(candidate)):
+        if mood.differs(self.mood, mood.of(candidate)) or mood.asks_more(self.reading, candidate):
             return "changed the mood"
         if debris.repeats(self.reading, candidate) or set(debris.echoes(candidate)) - self.echoes:
             return "repeated a word"
@@ -146,6 +146,8 @@ class Guard:
             return "swapped roles"
         if objection := self.content.objection(candidate):
             return objection
+        if debris.drops_determiner(self.reading, candidate):
+            return "dropped an article"
         return "changed a direction" if self.roles.redirected(roles, self.anchors) else None
 
 

@@ -15,6 +15,8 @@ _NEVER_LAST = _NEED_A_NOUN | english.words("and or but if because than whether")
 _SUBJECTS_ONLY = english.words("i he she we they")
 _BEFORE_A_LAST_SUBJECT = english.AUXILIARIES | english.words("not than as and or nor")
 _NOT_BEFORE_A_NAME = english.ARTICLES - {"the"} | english.POSSESSIVES
+_DETERMINES = english.ARTICLES | english.POSSESSIVES
+_NEED_A_DETERMINER = english.words("in into on onto at from with")
 _MAY_REPEAT_ACROSS = english.COORDINATORS | english.words(", than which")
 _HARMLESS = english.LIGHT_VERBS | english.words("old is are please right now too as well")
 _LONGEST_ECHO = 4
@@ -42,6 +44,8 @@ def echoes(reading: Reading) -> Iterator[tuple[str, ...]]:
 def repeats(source: Reading, candidate: Reading) -> bool:
     """Whether a source's word is said once more, in a candidate that has reworded next to nothing.
     A freer rewording may have cause to: "pop, a kind of music that, unlike folk music, ..."."""
+    if candidate.words.count("please") > max(1, source.words.count("please")):
+        return True
     if len(candidate.content) == len(set(candidate.content)):
         return False
     if len(set(candidate.content) - source.stems) > 1:
@@ -65,6 +69,25 @@ def adds_determiner(source: Reading, candidate: Reading, anchors: set[str]) -> b
             if named and not modifies and (before.stem, name.stem) in own:
                 return True
     return False
+
+
+def drops_determiner(source: Reading, candidate: Reading) -> bool:
+    """Whether a phrase has lost its "a", "the" or "my" and got no other: "friends in new city"."""
+    bare = {
+        token.word
+        for i, token in enumerate(source.tokens)
+        if source.at(i - 1) not in english.DETERMINERS
+    }
+    needed = {
+        token.word: source.at(i - 2)
+        for i, token in enumerate(source.tokens)
+        if source.at(i - 1) in _DETERMINES and token.is_content and token.typed.islower()
+        if token.word not in bare and not token.word.endswith("s")
+    }
+    return any(
+        word in needed and (before == needed[word] or before in _NEED_A_DETERMINER)
+        for before, word in pairwise(candidate.words)
+    )
 
 
 def strays(reading: Reading) -> Iterator[str]:

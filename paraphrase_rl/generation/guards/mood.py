@@ -103,6 +103,14 @@ def of(reading: Reading) -> Mood:
     return max(map(_of_sentence, reading.sentences), default=Mood.UNCLEAR)
 
 
+def asks_more(source: Reading, candidate: Reading) -> bool:
+    """Whether a sentence that stood beside a question has become one too."""
+    old, new = (
+        [_of_sentence(own) is Mood.QUESTION for own in r.sentences] for r in (source, candidate)
+    )
+    return not all(old) and sum(new) > sum(old)
+
+
 def differs(first: Mood, second: Mood) -> bool:
     """An unclear text, such as a fragment, may be a command or a statement but is no question."""
     if Mood.UNCLEAR in (first, second):

@@ -69,8 +69,8 @@ class Transformer(Family):
         fidelity=0.0,
         closeness=0.0,
         novelty=3.0,
-        fullness=1.0,
-        detector=1.0,
+        fullness=1.5,
+        detector=3.0,
     )
 
     def __init__(self, settings: Settings, notes: Mapping[str, Any]) -> None:

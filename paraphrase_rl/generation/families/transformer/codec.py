@@ -1,9 +1,11 @@
 """A pretrained model's own tokenizer, on cased text inside a prompt."""
 
 import functools
+import itertools
 from collections.abc import Container, Sequence
 
 from paraphrase_rl.generation.codec import Codec, Output
+from paraphrase_rl.generation.guards import english
 from paraphrase_rl.pretrained import hub
 from paraphrase_rl.text import style, tokens
 from paraphrase_rl.text.marks import Marks
@@ -54,9 +56,14 @@ class PieceCodec(Codec):
 
     def replaceable(self, source: Source, required: Container[str]) -> list[bool]:
         pieces = map(self._tokenizer.id_to_token, self.encode([source])[0])
-        starts = (piece[1:] if piece[0] in _WORD_STARTS else "" for piece in pieces)
+        starts = [piece[1:] if piece[0] in _WORD_STARTS else "" for piece in pieces]
         free = [word for word in source.typed if word.islower() and word not in required]
-        return [own.isalpha() and any(word.startswith(own) for word in free) for own in starts]
+        return [
+            own.isalpha()
+            and any(word.startswith(own) for word in free)
+            and english.ARTICLES.isdisjoint((before.lower(), own))  # Or it would pay to drop them.
+            for before, own in itertools.pairwise(["", *starts])
+        ]
 
     def polish(self, text: str, source: Source) -> str:
         return style.imitate(source.text, text)
