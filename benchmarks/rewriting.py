@@ -27,10 +27,10 @@ def _page(sentences: list[str], words: int) -> str:
     return "".join(f"{textwrap.fill(own, 100, break_on_hyphens=False)}\n\n" for own in paragraphs)
 
 
-def _run(text: str, scratch: Path) -> dict[str, Any]:
+def _run(text: str, model: str, scratch: Path) -> dict[str, Any]:
     (page := scratch / "page.md").write_text(text, "utf-8")
     with (scratch / "changes.jsonl").open("w+", encoding="utf-8") as out:
-        cost = measure("rewrite", page, "--json", stdout=out)
+        cost = measure("rewrite", page, "--json", "--model", model, stdout=out)
         out.seek(0)
         changes = list(map(json.loads, out))
     return {
@@ -46,13 +46,15 @@ def main(data: str) -> None:
     found = {r.sentences[0] for f in _SOURCES for r in reader.read_sentences(f"{data}/{f}", first)}
     whole = sorted(text for text in found if text[0].isupper() and text[-1] in ".?!")
     random.Random(0).shuffle(whole)
-    pages = {  # The first also fills the cache of compiled code.
-        "the tutorial": (results.ROOT / "docs/tutorial.md").read_text("utf-8"),
-        "a page": _page(whole, 1000),
-        "ten pages": _page(whole, 10_000),
+    tutorial, page = (results.ROOT / "docs/tutorial.md").read_text("utf-8"), _page(whole, 1000)
+    pages = {
+        "the tutorial": (tutorial, "general-generator"),
+        "a page": (page, "general-generator"),
+        "a page, `english-generator`": (page, "english-generator"),
+        "ten pages, `english-generator`": (_page(whole, 10_000), "english-generator"),
     }
     with tempfile.TemporaryDirectory() as scratch:
-        rows = {name: _run(text, Path(scratch)) for name, text in pages.items()}
+        rows = {name: _run(*job, Path(scratch)) for name, job in pages.items()}
     print(results.stamped({"pages": rows}, "experiments/general.sh rewriting"))
 
 

@@ -3,7 +3,7 @@
     RUNS=runs experiments/general.sh mix
     paraphrase-rl train --config=general --config.data.dir=runs/mix --workdir=runs/general
 
-That is cross-entropy alone, and takes about 35 minutes on two cores; docs/paraphrase.md gives the
+That is cross-entropy alone, and takes about 40 minutes on two cores; docs/paraphrase.md gives the
 scores to expect. `--config.rl.steps=N` adds RL with the rewards below, and `general:adapt` is that
 phase alone, from the bundled model, on the sentences in `--config.data.sentences=FILE`.
 """

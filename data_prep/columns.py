@@ -75,7 +75,7 @@ def _by_name(names: list[str], cells: Rows, count: int) -> tuple[int, ...] | Non
 
 def _by_contents(cells: Rows, count: int) -> Sequence[int] | None:
     """The columns of text, if there are just `count`. A column of single words beside one of
-    phrases holds tags, as in `text, intent`."""
+    phrases holds tags, as in `text, intent`, unless labels show that the two are a pair."""
     texts = [
         i
         for i, own in enumerate(cells)
@@ -85,7 +85,8 @@ def _by_contents(cells: Rows, count: int) -> Sequence[int] | None:
     texts = list(range(count)) if len(cells) == count else texts
     phrases = [i for i in texts if headers.mostly_phrases(cells[i])]
     tags = [i for i in texts if all(headers.words(cell) == 1 for cell in cells[i])]
-    if phrases and tags and (len(texts) > count or len(cells[tags[0]]) > 1):
+    labelled_pair = len(texts) == count == 2 and any(map(_holds_labels, cells))
+    if phrases and tags and not labelled_pair and (len(texts) > count or len(cells[tags[0]]) > 1):
         return phrases if count == len(phrases) == len(texts) - len(tags) == 1 else None
     return texts if len(texts) == count else None
 

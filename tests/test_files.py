@@ -29,7 +29,8 @@ def untouched(old):
 def run_audit_as(body, *arguments):
     """Runs the real entry point in a process of its own, with `body` for the command."""
     code = (
-        "import os, resource, sys, time\n"
+        "import os, resource, signal, sys, time\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"  # A background job ignores it.
         "from pathlib import Path\n"
         "from paraphrase_rl import files\n"
         "from paraphrase_rl.cli import data, main\n"

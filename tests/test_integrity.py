@@ -46,7 +46,7 @@ def test_a_work_directory_may_have_brackets_in_its_path(cli, detector, tmp_path)
 def test_damage_is_reported_by_name(cli, generator, tmp_path, name, exported):
     model = tmp_path / "model"
     if exported:  # Of format 1, which had no list of its own.
-        assert cli("export", "--model", FIXTURES / "format-1/workdir", "--out", model).status == 0
+        assert cli("export", "--model", "english-generator", "--out", model).status == 0
     else:
         shutil.copytree(generator, model)
     half_zeroed(model / name)

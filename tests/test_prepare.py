@@ -3,6 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from paraphrase_rl import runs
 from paraphrase_rl.configs import loading
 from paraphrase_rl.data_prep import filters, reader, splits
 from paraphrase_rl.data_prep.reader import Pair
@@ -75,9 +76,6 @@ def test_sizes_and_parallel_files(cli, tmp_path):
 
 
 def test_tfds_round_trip_trains_like_the_files(cli, tmp_path):
-    from paraphrase_rl import runs
-    from paraphrase_rl.configs import loading
-
     prepared = cli("prepare", "sample:train", "--out", tmp_path / "out", "--tfds", "--json")
     source = prepared.json["tfds"]
     assert "partial" not in prepared.err
@@ -85,7 +83,7 @@ def test_tfds_round_trip_trains_like_the_files(cli, tmp_path):
         "qqp", {f"data.{s}": f"{source}[{s}]" for s in ("train", "valid", "test")}
     )
     from_files = loading.load("qqp", {"data.dir": str(tmp_path / "out")})
-    assert runs.load_data(from_tfds) == runs.load_data(from_files)
+    assert runs.load_data(Settings.of(from_tfds)) == runs.load_data(Settings.of(from_files))
     assert cli("audit", f"{source}[nope]", "sample:test").refused("nope")
     assert cli("audit", "tfds:absent[train]", "sample:test").refused("no prepared dataset")
 
@@ -120,7 +118,11 @@ def test_the_judge_s_filter_passes_from_a_half():
 
 
 def test_parts_of_size_zero_are_no_obstacle_to_training(cli, tmp_path):
-    assert cli("prepare", "sample:test", "--sizes=0,0,0", "--out", tmp_path / "d").status == 0
+    counts = cli("prepare", "sample:test", "--sizes=0,0,0", "--out", tmp_path / "d", "--json").json
     settings = Settings.of(loading.load("mrpc", {"data.dir": str(tmp_path / "d")}))
     loaded = data.load(settings.data, reader.read_labelled)
-    assert len(loaded.train) + len(loaded.valid) == 99 and loaded.valid and not loaded.test
+    assert (
+        len(loaded.train) + len(loaded.valid) == counts["train"]
+        and loaded.valid
+        and not loaded.test
+    )

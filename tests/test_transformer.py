@@ -147,7 +147,7 @@ def test_evaluate_takes_a_run_and_an_untuned_model(cli, transformer):
         cli("evaluate", "--model", model, *flags).json
         for model in (transformer, GENERATORS / "bart")
     )
-    assert tuned["rouge1"] > untuned["rouge1"] + 5 and untuned["sources_seen"] is None
+    assert tuned["rouge1"] > 2 * untuned["rouge1"] and untuned["sources_seen"] is None
     assert tuned["baselines"]["copy"] == untuned["baselines"]["copy"]
 
 
