@@ -57,4 +57,4 @@ bench: env peer
 
 results: env
 	$(BIN)/python -m experiments.results_page
-	$(BIN)/python -m experiments.readme_plot
+	$(BIN)/python -m experiments.quora_plot

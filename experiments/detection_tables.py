@@ -1,4 +1,4 @@
-"""The detectors' tables in the README and docs/results.md."""
+"""The detectors' tables in docs/results.md."""
 
 from collections.abc import Callable
 

@@ -51,9 +51,10 @@ score() {
 
 scores() { score guarded --model general-generator; }
 
-baseline() { score english-generator --model english-generator; }
-
-beam() { score beam --model general-generator --decode beam; }
+examples() {
+  $PYTHON -c 'import random, sys; print(*random.Random(0).sample(list(sys.stdin), 20), sep="", end="")' \
+    < experiments/sentences.txt | $RL generate --input - --json > "$OUT/examples.jsonl"
+}
 
 augmentation() { $PYTHON -m experiments.augmentation "$DATA" "$RUNS" > "$OUT/augmentation.json"; }
 

@@ -1,18 +1,14 @@
 """The tables of general-generator, `augment` and `rewrite`."""
 
-import json
 from collections.abc import Callable
 from statistics import fmean, stdev
 from typing import Any
 
 from experiments import results
+from experiments.generation_tables import examples
 from experiments.results import Grid
 
-_SYSTEMS = {
-    "`general-generator`": "guarded",
-    "the same, `--decode beam`": "beam",
-    "`english-generator`": "english-generator",
-}
+_SYSTEMS = {"`general-generator`": "guarded"}
 _PARTS = ("usable", "answered", "meaning", "novelty", "fluency")
 
 
@@ -33,12 +29,6 @@ def _domains() -> Grid:
     found = {title: _load(name)["domains"] for title, name in _SYSTEMS.items()}
     rows = ([title, *(f"{d['usable']:.1f}" for d in own.values())] for title, own in found.items())
     return [["usable, %", *_load("guarded")["domains"]], *rows]
-
-
-def _read() -> Grid:
-    lines = results.path("general/read").with_suffix(".jsonl").read_text("utf-8").splitlines()
-    rows = ([r["source"], r["output"] or "(no answer)"] for r in map(json.loads, lines[:20]))
-    return [["input", "output"], *rows]
 
 
 def _augmentation() -> Grid:
@@ -69,7 +59,7 @@ def _rewriting() -> Grid:
 TABLES: dict[str, Callable[[], Grid]] = {
     "usable": _usable,
     "usable-domains": _domains,
-    "general-examples": _read,
+    "general-examples": lambda: examples("general/examples"),
     "augmentation": _augmentation,
     "spans": _spans,
     "rewriting": _rewriting,

@@ -1,4 +1,4 @@
-"""The generators' tables in the README and docs/."""
+"""The generators' tables in docs/."""
 
 import json
 from collections.abc import Callable
@@ -89,18 +89,15 @@ def _decoding(part: str, corner: str) -> Grid:
     return _grid(found[part] | {"copy the input": found["copy"]}, _BRIEF, corner)
 
 
-def _examples() -> Grid:
+def examples(name: str = "examples") -> Grid:
     def best(record: dict[str, Any]) -> str:
-        return (
-            record["paraphrases"][0]["text"] if record["paraphrases"] else f"({record['reason']})"
-        )
+        return record["paraphrases"][0]["text"] if record["paraphrases"] else "(no answer)"
 
-    lines = results.path("examples").with_suffix(".jsonl").read_text("utf-8").splitlines()
+    lines = results.path(name).with_suffix(".jsonl").read_text("utf-8").splitlines()
     return [["input", "output"], *([r["source"], best(r)] for r in map(json.loads, lines))]
 
 
 TABLES: dict[str, Callable[[], Grid]] = {
-    "headline": lambda: _quora("test", ("bleu2", "rouge1", "meteor", "bleu_ori1", "ibleu")),
     "quora-test": lambda: _quora("test"),
     "quora-unseen": lambda: _quora("test-unseen"),
     "targets": _targets,
@@ -108,5 +105,5 @@ TABLES: dict[str, Callable[[], Grid]] = {
     "ablate-rl": lambda: _ablation("rl"),
     "ablate-decoding": lambda: _decoding("recipes", "decoding"),
     "diversity": lambda: _decoding("diversity", "`--diversity`"),
-    "examples": _examples,
+    "examples": examples,
 }

@@ -55,7 +55,7 @@ class PieceCodec(Codec):
         return [self._tokenizer.decode([i], skip_special_tokens=False).strip() for i in ids]
 
     def replaceable(self, source: Source, required: Container[str]) -> list[bool]:
-        pieces = map(self._tokenizer.id_to_token, self.encode([source])[0])
+        pieces = (self._tokenizer.id_to_token(i) or "?" for i in self.encode([source])[0])
         starts = [piece[1:] if piece[0] in _WORD_STARTS else "" for piece in pieces]
         free = [word for word in source.typed if word.islower() and word not in required]
         return [

@@ -1,4 +1,4 @@
-"""Draws the README's plot from results/. `make results` runs it."""
+"""Draws docs/quora.svg from results/. `make results` runs it."""
 
 import matplotlib
 from matplotlib.figure import Figure
