@@ -9,6 +9,7 @@ from paraphrase_rl.errors import UserError
 
 ENTAILMENT_JUDGE = "cross-encoder/nli-MiniLM2-L6-H768"
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 Variant = Mapping[str, Any]  # Dotted field names to values.
 
@@ -19,6 +20,7 @@ def common(task: str) -> ConfigDict:
             "task": task,
             "seed": 0,
             "dtype": "float32",
+            "precision": "float32",
             "deterministic": False,
             "quick_compile": False,
             "data": {

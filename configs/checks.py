@@ -11,6 +11,7 @@ from paraphrase_rl.errors import UserError
 
 _CHOICES: dict[str, tuple[str, ...]] = {
     "dtype": ("float32", "bfloat16"),
+    "precision": ("float32", "bfloat16", "int8"),
     "tokenizer": ("auto", "words", "whitespace"),
     "optimizer.name": ("adam", "sgd"),
     "schedule": ("constant", "linear"),
@@ -100,6 +101,10 @@ def _conflict(c: Mapping[str, Any]) -> str | None:
     if c.get("model.layers") == 0 and c.get("model.name") != "pretrained":
         return "model.layers must be above 0"
     if c["task"] == "detection":
+        if c["data.weights"] and len(c["data.weights"]) != 1 + len(c["data.more"]):
+            return "data.weights needs one weight for data.train and then one for each of data.more"
+        if c.get("model.lora_rank") == 0:
+            return "model.lora_rank must be above 0; the variant `pretrained` trains every weight"
         return "text.max_length must be at least 8" if c["text.max_length"] < 8 else None
     if c.get("model.bidirectional") and c["model.hidden_size"] % 2:
         return "model.hidden_size must be even for a bidirectional encoder"

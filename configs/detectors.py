@@ -1,4 +1,4 @@
-"""Defaults for the three kinds of detector, and the variants that their configs share."""
+"""Defaults for the four kinds of detector, and the variants that their configs share."""
 
 from collections.abc import Mapping
 
@@ -25,6 +25,7 @@ _MODELS: dict[str, base.Variant] = {
         "word_dropout": 0.5,
     },
     "pretrained": {"encoder": "cross-encoder/ms-marco-MiniLM-L6-v2", "layers": 0, "dropout": 0.1},
+    "adapted": {"base": base.ENTAILMENT_JUDGE, "lora_rank": 16, "dropout": 0.0},
 }
 _TRAINING: dict[str, base.Variant] = {
     # Senthil Kumar et al., section 6, and the defaults of the toolkit that they used.
@@ -61,11 +62,29 @@ _TRAINING: dict[str, base.Variant] = {
         "train.batch_size": 32,
         "train.epochs": 3,
     },
+    "adapted": {
+        "text.max_length": 192,
+        "text.buckets": (18, 23, 28, 34, 42, 52, 64, 84),
+        "optimizer.beta2": 0.99,
+        "optimizer.clip_norm": 1.0,
+        "train.learning_rate": 6e-4,
+        "train.schedule": "linear",
+        "train.batch_size": 32,
+        "train.epochs": 3,
+    },
+}
+MULTILINGUAL: base.Variant = {
+    "model.base": base.MULTILINGUAL_EMBEDDER,
+    "model.lora_rank": 24,
+    "text.max_length": 256,
+    "text.buckets": (22, 32, 44, 56, 68, 84, 108, 144),
+    "train.learning_rate": 1e-3,
 }
 _TINY: dict[str, base.Variant] = {
     "encoder_decoder": {"model.hidden_size": 16},
     "compare": {"model.table_size": 1024, "model.embedding_size": 8, "model.hidden_size": 16},
     "pretrained": {"model.layers": 1},
+    "adapted": {"model.lora_rank": 4, "text.max_length": 48},
 }
 _ARCHITECTURES = {
     "gru": ("gru", 2),
@@ -98,6 +117,7 @@ def defaults(model: str) -> ConfigDict:
     config = base.common("detection")
     config.text = {"vocab_size": 30000, "min_count": 2, "max_length": 0, "buckets": ()}
     config.model = {"name": model, **_MODELS[model]}
+    config.data.update({"more": (), "weights": ()})
     config.calibration = "temperature"
     config.update_from_flattened_dict(dict(_TRAINING[model]))
     return config
@@ -107,7 +127,7 @@ def build(
     names: str, default: str, corpus: base.Variant, variants: Mapping[str, base.Variant]
 ) -> ConfigDict:
     """A corpus's config. The last variant that names a detector, else `default`, picks the kind."""
-    chosen = [n for n in names.split(",") if n in ("compare", "pretrained", *PAPER_ROWS)]
+    chosen = [n for n in names.split(",") if n in ("compare", "pretrained", "adapted", *PAPER_ROWS)]
     if len(chosen) > 1:
         raise UserError(f"the variants {' and '.join(chosen)} are different detectors; name one")
     names = names if chosen else f"{default},{names}"

@@ -15,7 +15,7 @@ from paraphrase_rl import files
 from paraphrase_rl.configs import checks
 from paraphrase_rl.errors import UserError
 
-BUNDLED = ("general", "quora", "twitter", "dpil", "qqp", "mrpc", "demo")
+BUNDLED = ("general", "detector", "quora", "twitter", "dpil", "qqp", "mrpc", "demo")
 
 
 def flatten(config: Any, prefix: str = "") -> dict[str, Any]:

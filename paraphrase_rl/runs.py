@@ -95,7 +95,7 @@ def read_for(task: str, path: str, options: ReadOptions) -> list[Pair]:
 
 def load_data(config: Settings) -> data.Data:
     pairs = data.load(config.data, _READERS[config.task])
-    return data.augmented(pairs, config.data) if config.task == "generation" else pairs
+    return (data.augmented if config.task == "generation" else data.mixed)(pairs, config.data)
 
 
 def train(

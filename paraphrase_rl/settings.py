@@ -28,6 +28,7 @@ class DataSettings:
     folds: int
     fold: int
     more: tuple[str, ...] = ()
+    weights: tuple[float, ...] = ()
     reverse: bool = False
     implied: int = 0
     sentences: tuple[str, ...] = ()
@@ -131,6 +132,7 @@ class Settings:
     family: str  # config.model.name
     seed: int
     dtype: str
+    precision: str
     deterministic: bool
     quick_compile: bool
     calibration: str

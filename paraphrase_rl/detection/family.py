@@ -20,12 +20,31 @@ class Examples:
 
 
 class Family(Protocol):
-    module: nn.Module
     max_length: int
+
+    @property
+    def module(self) -> nn.Module: ...
 
     def encode(self, pairs: Pairs) -> Examples: ...
 
-    def init(self, key: jax.Array) -> Any: ...
+    def init(self, key: jax.Array) -> Any:
+        """The first values of the parameters that are trained."""
+
+    def frozen(self) -> Any:
+        """The weights that are never trained, and that no checkpoint holds."""
+
+    def for_prediction(self, params: Any, kind: str) -> Any:
+        """All the weights, in a `precision` if the family has a choice."""
+
+
+class Whole:
+    """What the families that train all their weights have in common."""
+
+    def frozen(self) -> Any:
+        return {}
+
+    def for_prediction(self, params: Any, kind: str) -> Any:
+        return params
 
 
 def cut_evenly(first: int, second: int, room: int) -> tuple[int, int]:

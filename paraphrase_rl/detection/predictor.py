@@ -10,18 +10,19 @@ from paraphrase_rl.detection.family import Pairs
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.storage import store
 from paraphrase_rl.text import batching, tokens
-from paraphrase_rl.training import data
+from paraphrase_rl.training import data, devices
 
 _log = logging.getLogger(__name__)
 
 
 class Predictor:
-    def __init__(self, stored: store.Stored, step: store.Step = None) -> None:
+    def __init__(self, stored: store.Stored, step: store.Step = None, precision: str | None = None) -> None:
         self.stored, self.labels = stored, list(stored.meta["labels"])
         self.family = families.restore(stored.path, stored.config, stored.meta)
-        params, self.step = stored.params(step)
-        self.calibration = params.pop("calibration", None)
-        self.params = jax.device_put(params)
+        self.params, self.step = stored.params(step)
+        self.calibration = self.params.pop("calibration", None)
+        kind = devices.precision(precision, stored.config.precision)
+        self._weights = jax.device_put(self.family.for_prediction(self.params, kind))
         if self.calibration is None:  # A checkpoint, which training has not calibrated.
             pairs = data.spread(stored.pairs("valid") or [], stored.config.log.eval_limit)
             labels = np.array([self.labels.index(pair.label) for pair in pairs])
@@ -34,7 +35,7 @@ class Predictor:
         config, examples = self.stored.config, self.family.encode(pairs)
         edges = batching.bucket_edges(config.text.buckets, self.family.max_length)
         logits = inference.logits(
-            self.family.module, self.params, examples, config.train.batch_size, edges
+            self.family.module, self._weights, examples, config.train.batch_size, edges
         )
         return logits, examples.truncated
 

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import optax
 from jax import Array
 
+from paraphrase_rl.models import lora
 from paraphrase_rl.training.state import Params, Scalars, TrainState
 
 
@@ -23,12 +24,13 @@ class ClassifyStep:
     label_smoothing: float = 0.0
 
     def __call__(
-        self, state: TrainState, batch: Batch, key: Array, frozen: None = None
+        self, state: TrainState, batch: Batch, key: Array, frozen: Params = None
     ) -> tuple[TrainState, Scalars]:
         real = batch.labels >= 0
 
         def loss_fn(params: Params) -> tuple[Array, Array]:
-            logits: Any = self.module.apply({"params": params}, batch.inputs, rngs={"dropout": key})
+            weights = {"params": lora.overlay(frozen or {}, params)}
+            logits: Any = self.module.apply(weights, batch.inputs, rngs={"dropout": key})
             targets = jax.nn.one_hot(batch.labels, logits.shape[-1])
             losses = optax.softmax_cross_entropy(
                 logits, optax.smooth_labels(targets, self.label_smoothing)

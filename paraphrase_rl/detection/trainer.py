@@ -51,9 +51,15 @@ class Trainer:
         labels = np.array([self.labels.index(pair.label) for pair in pairs], np.int32)
         return self.family.encode(pairs), labels
 
+    def valid_logits(self, params: Params) -> np.ndarray:
+        config, family = self.config, self.family
+        weights = jax.device_put(family.for_prediction(params, config.dtype))
+        return inference.logits(
+            family.module, weights, self.valid, config.train.batch_size, self.edges
+        )
+
     def validate(self, params: Params) -> loop.Validation:
-        size = self.config.train.batch_size
-        logits = inference.logits(self.family.module, params, self.valid, size, self.edges)
+        logits = self.valid_logits(params)
         predicted = logits.argmax(1)
         matrix = classification.confusion(self.valid_labels, predicted, len(self.labels))
         scores = classification.summarise(matrix)
@@ -87,6 +93,7 @@ class Trainer:
             step=steps.ClassifyStep(self.family.module, config.train.label_smoothing),
             batch=batch,
             validate=self.validate,
+            frozen=self.family.frozen(),
         )
 
 
@@ -103,7 +110,6 @@ def train(config: Settings, data: Data, path: Path) -> None:
     loop.Loop(path, config, trainer.phase()).run()
     if devices.is_primary():
         params, step = Archive(path / store.CHECKPOINTS).result(config.checkpoint, "train")
-        size = config.train.batch_size
-        logits = inference.logits(family.module, params, trainer.valid, size, trainer.edges)
+        logits = trainer.valid_logits(params)
         params["calibration"] = calibration.fit(logits, trainer.valid_labels, config.calibration)
         store.write_weights(path / store.WEIGHTS, params, step)

@@ -8,6 +8,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from paraphrase_rl.models import precision
+
 Carry = tuple[Array, ...]  # (h, c) for an LSTM and (h,) for a GRU.
 
 
@@ -15,6 +17,8 @@ def _kernel_gradient(x: Array, dy: Array) -> Array:
     """x^T dy. On a CPU, XLA's fast kernels take no transposed left operand, and its fallback is
     up to twice as slow; the barrier makes it transpose x first."""
     x, dy = x.reshape(-1, x.shape[-1]), dy.reshape(-1, dy.shape[-1])
+    if x.shape[1] >= 8 * dy.shape[1]:  # As for an adapter, where transposing x would cost most.
+        return _kernel_gradient(dy, x).T
     return jax.lax.optimization_barrier(x.T) @ dy
 
 
@@ -31,7 +35,8 @@ matmul.defvjp(
 
 
 class Linear(nn.Module):
-    """`nn.Dense` on `matmul`: float32 weights, computed in the input's dtype."""
+    """`nn.Dense` on `matmul`: float32 weights, computed in the input's dtype; or else a
+    narrow kernel (see `precision`)."""
 
     features: int
     use_bias: bool = True
@@ -39,8 +44,11 @@ class Linear(nn.Module):
     @nn.compact
     def __call__(self, x: Array) -> Array:
         shape = (x.shape[-1], self.features)
-        kernel = self.param("kernel", nn.initializers.glorot_uniform(), shape)
-        y = matmul(x, kernel.astype(x.dtype))
+        if self.has_variable("params", "narrow"):
+            y = precision.product(x, **self.get_variable("params", "narrow"))
+        else:
+            kernel = self.param("kernel", nn.initializers.glorot_uniform(), shape)
+            y = matmul(x, kernel.astype(x.dtype))
         if self.use_bias:
             y += self.param("bias", nn.initializers.zeros, shape[1:]).astype(x.dtype)
         return y

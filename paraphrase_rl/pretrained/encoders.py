@@ -114,6 +114,12 @@ def read(model: Snapshot, layers: int = 0) -> Encoder:
     return Encoder(shape, params, words, model.tokenizer())
 
 
+def entailment_column(model: Snapshot) -> int | None:
+    """Which of a classifier's outputs is entailment, if one is."""
+    labels = model.config.get("id2label", {}).items()
+    return next((int(i) for i, label in labels if label.lower() == "entailment"), None)
+
+
 def classifier(model: Snapshot) -> list[dict[str, np.ndarray]]:
     """The two layers, with a tanh between them, that classify a pair from its first token."""
     tensors = model.tensors(_plain_name)

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,9 @@ _PINNED = {
     "facebook/bart-base": "aadd2ab0ae0c8268c7c9693540e9904811f36177",
     "cross-encoder/nli-MiniLM2-L6-H768": "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": (
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+    ),
 }
 
 
@@ -123,6 +126,20 @@ class Snapshot:
         if not isinstance(config := files.read_json(path), dict):
             raise UserError(f"{path} is damaged: it holds no JSON object")
         return cls(name, revision, config)
+
+    def record(self) -> dict[str, str]:
+        """What a run stores of its frozen base."""
+        return {"name": self.name, "revision": self.revision, "sha256": self.sha256}
+
+    @classmethod
+    def recorded(cls, known: Mapping[str, Any]) -> "Snapshot":
+        model = cls.open(known["name"], known["revision"])
+        if model.sha256 != known["sha256"]:
+            raise UserError(
+                f"the base {known['name']} has changed since this model was trained on it: its "
+                f"weights' hash was {known['sha256'][:12]}, and is {model.sha256[:12]}"
+            )
+        return model
 
     def file(self, file: str) -> Path:
         if self.revision:

@@ -35,6 +35,7 @@ _FREE = (
     "decode.",
     "study.",
     "deterministic",
+    "precision",
     "rl.init_from",
     "rl.scoring",
 )

@@ -13,6 +13,7 @@ from paraphrase_rl.data_prep.reader import (
     TABLE_SUFFIXES,
     OnlyHeader,
     Pair,
+    read_labelled,
     read_paraphrases,
     read_sentences,
 )
@@ -82,6 +83,34 @@ def _sentences(settings: DataSettings) -> list[Pair]:
     if settings.sentences and len(texts) < 2:
         raise UserError(f"{settings.sentences[0]}: too few sentences to train and validate on")
     return _subset([Pair(text, "") for text in texts], settings.limit)
+
+
+def _weighted(pairs: list[Pair], weight: float) -> list[Pair]:
+    """Each pair `weight` times. A fraction takes that share of them at random."""
+    times, rest = divmod(max(1, round(weight * len(pairs))), len(pairs))
+    return pairs * times + (_subset(pairs, rest) if rest else [])
+
+
+def mixed(data: Data, settings: DataSettings) -> Data:
+    """A detector's data with the files of `more`, and each file at its weight. Without validation
+    data of the user's, each file gives its share. No added pair repeats a held-out one."""
+    if not (settings.more or settings.weights):
+        return data
+    parts, valid = [data.train], list(data.valid)
+    for path in settings.more:
+        pairs = _subset(read_labelled(path, ReadOptions()), settings.limit)
+        if len(pairs) >= 10 and not locate(settings, "valid"):
+            pairs, held = hold_out(pairs)
+            valid += held
+        parts.append(pairs)
+    held_out, train = set(map(splits.pair_key, valid + data.test)), []
+    for part, weight in zip(parts, settings.weights or [1] * len(parts), strict=True):
+        if kept := [pair for pair in part if splits.pair_key(pair) not in held_out]:
+            train += _weighted(kept, weight)
+    if not train:
+        raise UserError("every training pair is also among the validation or test pairs")
+    _log.info("an epoch has %d pairs from %d file(s)", len(train), len(parts))
+    return dataclasses.replace(data, train=train, valid=valid)
 
 
 def load(settings: DataSettings, read: Callable[[str, ReadOptions], list[Pair]]) -> Data:

@@ -11,6 +11,7 @@ from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from paraphrase_rl.errors import UserError
+from paraphrase_rl.models.precision import PRECISIONS
 from paraphrase_rl.settings import Settings
 from paraphrase_rl.training import compiling
 
@@ -43,6 +44,13 @@ def configure(config: Settings) -> None:
             initialization_timeout=_PATIENCE,
             cluster_detection_method="deactivate",  # It may ask a cloud's metadata server.
         )
+
+
+def precision(asked: str | None, own: str) -> str:
+    """The precision to predict in. A model's `own` is for a CPU: an accelerator needs no help."""
+    if asked not in (None, *PRECISIONS):
+        raise UserError(f"the precision must be one of {', '.join(PRECISIONS)}, not '{asked}'")
+    return asked or (own if jax.default_backend() == "cpu" else "float32")
 
 
 def is_primary() -> bool:

@@ -1,4 +1,4 @@
-"""The three kinds of detector."""
+"""The four kinds of detector."""
 
 import dataclasses
 import json
@@ -7,6 +7,7 @@ from typing import Any
 
 from paraphrase_rl import files
 from paraphrase_rl.detection.families import pretrained
+from paraphrase_rl.detection.families.adapted import Adapted
 from paraphrase_rl.detection.families.compare import Compared
 from paraphrase_rl.detection.families.encoder_decoder import Joined
 from paraphrase_rl.detection.family import Family, Pairs
@@ -22,6 +23,10 @@ def create(
     config: Settings, classes: int, pairs: Pairs
 ) -> tuple[Family, dict[str, Any], dict[str, Any]]:
     """A family for training on `pairs`, with the notes and the files that `restore` needs."""
+    if config.family == "adapted":
+        family = Adapted(config, classes, None)
+        inputs = {"config.model.base": family.notes["base"]["sha256"]}
+        return family, {**family.notes, "inputs": inputs}, {}
     if config.family == "pretrained":
         model = config.model(pretrained.Model)
         snapshot = hub.Snapshot.open(model.encoder)
@@ -39,6 +44,8 @@ def create(
 
 def restore(path: Path, config: Settings, meta: dict[str, Any]) -> Family:
     classes = len(meta["labels"])
+    if config.family == "adapted":
+        return Adapted(config, classes, meta["base"])
     if config.family == "pretrained":
         words = store.read_array(path / store.WORD_TABLE)
         tokenizer = store.intact(path / store.TOKENIZER).read_text("utf-8")

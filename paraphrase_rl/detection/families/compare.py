@@ -14,6 +14,7 @@ from paraphrase_rl.detection.family import (
     Examples,
     Inputs,
     Pairs,
+    Whole,
     example_inputs,
 )
 from paraphrase_rl.models.compare import Compare
@@ -32,7 +33,7 @@ class Model:
     word_dropout: float
 
 
-class Compared:
+class Compared(Whole):
     """Two sentences side by side, with their overlap features."""
 
     def __init__(self, config: Settings, classes: int, vocabulary: Vocabulary) -> None:

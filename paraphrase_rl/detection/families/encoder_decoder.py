@@ -14,6 +14,7 @@ from paraphrase_rl.detection.family import (
     cut_evenly,
     example_inputs,
 )
+from paraphrase_rl.detection.family import Whole
 from paraphrase_rl.models.gnmt import EncoderDecoderClassifier, uniform_init
 from paraphrase_rl.settings import Settings
 from paraphrase_rl.text import batching, tokens
@@ -32,7 +33,7 @@ class Model:
     dropout: float
 
 
-class Joined:
+class Joined(Whole):
     """The paper's input: `<s> first <eol> second </s>`."""
 
     def __init__(self, config: Settings, classes: int, vocabulary: Vocabulary) -> None:

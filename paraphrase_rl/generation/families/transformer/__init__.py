@@ -39,7 +39,7 @@ class Model:
 def _describe(model: hub.Snapshot, generation: dict[str, Any]) -> dict[str, Any]:
     """What a run stores of its base."""
     marks = seq2seq.marks_of(generation)._asdict()
-    return {"name": model.name, "revision": model.revision, "sha256": model.sha256, "marks": marks}
+    return {**model.record(), "marks": marks}
 
 
 def untuned(name: str) -> store.Untuned:
@@ -76,13 +76,8 @@ class Transformer(Family):
     def __init__(self, settings: Settings, notes: Mapping[str, Any]) -> None:
         self._settings, self._model, self.notes = settings, settings.model(Model), notes
         known, length = notes["base"], settings.text.max_length
-        self._base = hub.Snapshot.open(known["name"], known["revision"])
+        self._base = hub.Snapshot.recorded(known)
         shape, marks = seq2seq.shape_of(self._base), Marks(**known["marks"])
-        if self._base.sha256 != known["sha256"]:
-            raise UserError(
-                f"the base {known['name']} has changed since this model was trained on it: its "
-                f"weights' hash was {known['sha256'][:12]}, and is {self._base.sha256[:12]}"
-            )
         if shape.bart and length >= shape.positions:
             raise UserError(f"config.text.max_length must be below {shape.positions} for this base")
         if shape.bart:
