@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 RL := $(BIN)/paraphrase-rl
 PEER := .venv-peer
 
-.PHONY: env demo test lint format wheel bench peer results
+.PHONY: env demo test lint format wheel bench peer results accelerator-check
 
 env: $(VENV)/installed
 
@@ -43,7 +43,7 @@ wheel: env
 	$(BIN)/python -m build --wheel --no-isolation > /dev/null
 	UV=$(abspath $(BIN))/uv .ci/check_install.sh dist/*.whl
 
-# PyTorch, OpenNMT-py and transformers, which the benchmark and one test compare against.
+# PyTorch, OpenNMT-py, transformers and CTranslate2, which the benchmark and some tests compare against.
 peer: $(PEER)/installed
 
 $(PEER)/installed: benchmarks/requirements-peer.txt
@@ -54,6 +54,12 @@ $(PEER)/installed: benchmarks/requirements-peer.txt
 
 bench: env peer
 	$(BIN)/python -m benchmarks.run --data $(DATA) --peer $(PEER)/bin/python --out results/benchmark.json
+
+# It installs nothing, since such a machine may have no network: ON is a Python that has our needs.
+ON ?= $(if $(wildcard $(BIN)/python),$(BIN)/python,$(PYTHON))
+RESULTS ?= results
+accelerator-check:
+	$(ON) -m benchmarks.accelerator --out $(RESULTS)/accelerator
 
 results: env
 	$(BIN)/python -m experiments.results_page

@@ -51,6 +51,8 @@ def run(data: Path, scratch: Path) -> dict[str, Any]:
         results["generate_one"] = measure(
             "generate", "--model=english-generator", "How can I improve my English?"
         )
+    for _ in range(2):
+        results["generate_default"] = measure("generate", "Please cancel my subscription.")
     tiny = (
         "--config=quora:pnet,tiny",
         "--config.train.steps=0",
@@ -76,7 +78,12 @@ def run(data: Path, scratch: Path) -> dict[str, Any]:
             1024,
             ("generate", f"--model={model}", "--decode=greedy", "--input={input}"),
         ),
-        ("detect", "qqp/train.tsv", 2048, ("detect", "--input={input}")),
+        (
+            "detect",
+            "qqp/train.tsv",
+            2048,
+            ("detect", "--model=english-detector", "--input={input}"),
+        ),
     ):
         for i, count in enumerate((small, small, 10 * small)):
             paths = {"input": head(source, count), "out": scratch / f"{name}{i}"}

@@ -1,4 +1,4 @@
-"""Our side of the benchmark: the real trainers' steps, on batches that the peers get too."""
+"""Our side of the LSTMs' benchmark: the real trainers' steps, on batches that the peers get too."""
 
 import dataclasses
 import itertools
@@ -24,7 +24,7 @@ from paraphrase_rl.training.loop import Phase
 
 BATCHES, RL_BATCHES, SENTENCES = 10, 4, 128
 
-Work = Callable[[], None]
+Work = Callable[[], object]
 
 
 @dataclasses.dataclass
@@ -32,36 +32,37 @@ class Suite:
     work: dict[str, Work]
     workload: dict[str, Any]  # For the peers.
     reward_seconds: list[float]
-    train_flops: float  # In the matrix products of one round of `train`, padding included.
+    flops: dict[str, float]  # In the matrix products of one round, padding included.
 
 
-def _steps(phase: Phase, batches: list[Any], score: Any = None) -> Work:
+def steps(phase: Phase, batches: list[Any], score: Any = None) -> Work:
     """An RL phase needs `score`, for its rollouts."""
     compiled, key = jax.jit(phase.step, donate_argnums=0), jax.random.key(0)
     draw = jax.jit(phase.rollout.draw) if phase.rollout else None
+    frozen = jax.device_put(phase.frozen)
     state = jax.tree.map(lambda x: jax.numpy.array(x), phase.init())
 
     def work() -> None:
         nonlocal state
         for batch in batches:
             if draw:
-                batch = score(batch, jax.device_get(draw(state.params, batch, key, phase.frozen)))
-            state, _ = compiled(state, batch, key, phase.frozen)
+                batch = score(batch, jax.device_get(draw(state.params, batch, key, frozen)))
+            state, _ = compiled(state, batch, key, frozen)
         jax.block_until_ready(state)
 
     return work
 
 
-def _flops(params: Any, batches: list[Batch]) -> float:
-    """Six operations a weight and a position: one product forwards and two backwards."""
+def _weights(params: Any, *prefixes: str) -> int:
+    layers = [layer for name, layer in params.items() if name.startswith(prefixes)]
+    return sum(leaf.size for leaf in jax.tree.leaves(layers) if leaf.ndim == 2)
 
-    def weights(*prefixes: str) -> int:
-        layers = [layer for name, layer in params.items() if name.startswith(prefixes)]
-        return sum(leaf.size for leaf in jax.tree.leaves(layers) if leaf.ndim == 2)
 
-    source = weights("encoder") + weights("attention") / 2
-    target = weights("decoder", "output", "projection", "gate") + weights("attention") / 2
-    return 6.0 * sum(source * batch.source.size + target * batch.target.size for batch in batches)
+def _forward(params: Any, sources: float, targets: float) -> float:
+    """Two operations a weight and a position. The backward pass costs twice that."""
+    attention = _weights(params, "attention") / 2
+    decoder = _weights(params, "decoder", "output", "projection", "gate") + attention
+    return 2.0 * (sources * (_weights(params, "encoder") + attention) + targets * decoder)
 
 
 def _gnmt(data: Path) -> tuple[Work, dict[str, Any]]:
@@ -77,7 +78,10 @@ def _gnmt(data: Path) -> tuple[Work, dict[str, Any]]:
     trimmed = [
         (b.inputs["ids"][:, b.inputs["ids"].any(0)].tolist(), b.labels.tolist()) for b in batches
     ]
-    return _steps(phase, batches), {"gnmt": trimmed, "gnmt_words": family.module.vocab_size}
+    positions = sum(batch.inputs["ids"].size for batch in batches)
+    flops = 6.0 * positions * _weights(phase.init().params, "encoder")
+    workload = {"gnmt": trimmed, "gnmt_words": family.module.vocab_size, "gnmt_flops": flops}
+    return steps(phase, batches), workload
 
 
 def build(data: Path) -> Suite:
@@ -130,20 +134,20 @@ def build(data: Path) -> Suite:
     every = map(pretraining.batch, itertools.count())
     typical = list(itertools.islice((b for b in every if b.source.shape[1] == length), RL_BATCHES))
     work = {
-        "train": _steps(pretraining, batches),
-        "typical": _steps(pretraining, typical),
-        "rl": _steps(rl, typical, timed_rewards),
+        "train": steps(pretraining, batches),
+        "typical": steps(pretraining, typical),
+        "rl": steps(rl, typical, timed_rewards),
         "decode": decode,
         "gnmt": gnmt,
     }
-    return Suite(work, workload, reward_seconds, _flops(params, batches))
-
-
-def matmul_rate() -> float:
-    """The machine's best of several float32 products of 2048 x 2048, in operations a second."""
-    matrix, product, seconds = jax.numpy.ones((2048, 2048)), jax.jit(jax.numpy.matmul), []
-    for _ in range(8):
-        start = time.perf_counter()
-        product(matrix, matrix).block_until_ready()
-        seconds.append(time.perf_counter() - start)
-    return 2 * 2048**3 / min(seconds)
+    read, written = (sum(b[side].size for b in batches) for side in (0, 1))
+    few, reference = (sum(b[side].size for b in typical) for side in (0, 1))
+    sampled = reference + config.rl.extra_length * len(typical) * config.train.batch_size
+    flops = {
+        "train": 3 * _forward(params, read, written),
+        "decode": _forward(params, SENTENCES * limit, SENTENCES * 5 * (limit + 1)),
+        # Three samples and the greedy output are drawn; the samples and the reference are learned.
+        "rl": _forward(params, 4 * few, 4 * sampled + 3 * (3 * sampled + reference)),
+        "gnmt": workload["gnmt_flops"],
+    }
+    return Suite(work, workload, reward_seconds, flops)

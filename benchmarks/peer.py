@@ -12,6 +12,7 @@ import types
 from collections.abc import Callable
 from typing import Any
 
+import peer_pretrained
 import torch
 from torch import nn
 
@@ -149,7 +150,10 @@ def main() -> None:
     with open(sys.argv[1], encoding="utf-8") as file:
         workload = json.load(file)
     torch.set_flush_denormal(True)  # As XLA does; denormal gradients would slow it unfairly.
-    work = {**opennmt(workload), "gnmt": gnmt(workload)}
+    if "export" in workload:
+        work = peer_pretrained.build(workload, DEVICE)
+    else:
+        work = {**opennmt(workload), "gnmt": gnmt(workload)}
     print(f"PyTorch {torch.__version__} on {DEVICE}", flush=True)
     for line in sys.stdin:
         start = time.perf_counter()

@@ -9,7 +9,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
+import timeit
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,72 +19,95 @@ from benchmarks import commands
 from paraphrase_rl import files
 from paraphrase_rl.cli import process
 
+# Each ratio is the first one's time over the second one's.
+_RATIOS = {
+    "transformer_decode": ("peer_transformer", "transformer"),
+    "transformer_decode_ct2": ("peer_ct2", "transformer"),
+    "transformer_decode_ct2_int8": ("peer_ct2_int8", "transformer_int8"),
+    "lora_train": ("peer_lora", "lora"),
+    "lora_train_bfloat16": ("peer_lora", "lora_bfloat16"),
+    "detect": ("peer_detect", "detect"),
+    "train": ("peer_train", "train"),
+    "decode": ("peer_decode", "decode"),
+    "rl_step": ("rl", "typical"),
+    "gnmt": ("peer_gnmt", "gnmt"),
+}
+Seconds = dict[str, list[float]]
 
-def _processor() -> str:
-    info = Path("/proc/cpuinfo")
-    name = re.search(r"model name\s*: (.*)", info.read_text() if info.exists() else "")
-    return f"{os.cpu_count()} cores of {name[1] if name else platform.processor()}"
+
+def _machine() -> dict[str, Any]:
+    info = path.read_text() if (path := Path("/proc/cpuinfo")).exists() else ""
+    name = re.search(r"model name\s*: (.*)", info)
+    return {
+        "hardware": f"{os.cpu_count()} cores of {name[1] if name else platform.processor()}",
+        "bfloat16_instructions": sorted(set(re.findall(r"\b\w*bf16\b", info))),
+    }
+
+
+def _take_turns(
+    work: Mapping[str, Callable[[], object]], workload: Path, python: str, rounds: int
+) -> tuple[Seconds, str]:
+    """Each piece of our work is followed by the peers' that it is compared with."""
+    command = [python, "-W", "ignore", str(Path(__file__).with_name("peer.py")), str(workload)]
+    seconds: Seconds = defaultdict(list)
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as peer:
+        assert peer.stdin and peer.stdout
+        if not (version := peer.stdout.readline().strip()):
+            sys.exit("the peer did not start; `make peer` builds its environment")
+        for done in range(1 + rounds):  # The first round compiles.
+            for name, own in work.items():
+                seconds[name].append(timeit.timeit(own, number=1))
+                for theirs, ours in _RATIOS.values():
+                    if ours == name and theirs.startswith("peer_") and len(seconds[theirs]) == done:
+                        print(theirs.removeprefix("peer_"), file=peer.stdin, flush=True)
+                        seconds[theirs].append(float(peer.stdout.readline()))
+    return seconds, version
 
 
 def side_by_side(data: Path, python: str, rounds: int, scratch: Path) -> dict[str, Any]:
     import jax
 
-    from benchmarks import ours
+    from benchmarks import ours, pretrained
 
     suite = ours.build(data)
-    files.write_json(scratch / "workload.json", suite.workload)
-    command = [
-        python,
-        "-W",
-        "ignore",
-        str(Path(__file__).with_name("peer.py")),
-        str(scratch / "workload.json"),
-    ]
-    seconds: dict[str, list[float]] = {}
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as peer:
-        assert peer.stdin and peer.stdout
-        if not (version := peer.stdout.readline().strip()):
-            sys.exit("the peer did not start; `make peer` builds its environment")
-        for _ in range(1 + rounds):  # The first round compiles.
-            for name, work in suite.work.items():
-                start = time.perf_counter()
-                work()
-                seconds.setdefault(name, []).append(time.perf_counter() - start)
-                if name not in ("rl", "typical"):
-                    print(name, file=peer.stdin, flush=True)
-                    seconds.setdefault(f"peer_{name}", []).append(float(peer.stdout.readline()))
+    seconds: Seconds = {}
+    for work, workload in ((suite.work, suite.workload), pretrained.build(data, scratch)):
+        files.write_json(scratch / "workload.json", workload)
+        timed, version = _take_turns(work, scratch / "workload.json", python, rounds)
+        seconds |= timed
     median = {name: statistics.median(times[1:]) for name, times in seconds.items()}
-    pairs = {name: (f"peer_{name}", name) for name in ("train", "decode", "gnmt")} | {
-        "rl_step": ("rl", "typical")
-    }
     each = {
         name: [a / b for a, b in zip(seconds[top][1:], seconds[bottom][1:], strict=True)]
-        for name, (top, bottom) in pairs.items()
+        for name, (top, bottom) in _RATIOS.items()
     }
-    rate = ours.matmul_rate()
+    steps = {"train": ours.BATCHES, "gnmt": ours.BATCHES, "lora": pretrained.BATCHES}
+    steps |= dict.fromkeys(("rl", "typical"), ours.RL_BATCHES)
+    items = {"decode": ours.SENTENCES, "detect": pretrained.PAIRS}
+    items |= dict.fromkeys(("transformer", "ct2", "guarded"), pretrained.SENTENCES)
+    kinds = {name: name.removeprefix("peer_").split("_")[0] for name in median}
+    rates, flops = pretrained.product_rates(), suite.flops | workload["flops"]
+    narrow = {"transformer_int8": "int8", "detect": "int8", "lora_bfloat16": "bfloat16"}
+    shares = {
+        name: 1e-7 * count / median[name] / rates[narrow.get(name, "float32")]
+        for name, count in flops.items()
+    }
+    rewards = sum(suite.reward_seconds[ours.RL_BATCHES :]) / sum(seconds["rl"][1:])
     return {
         "ratios": {name: statistics.median(values) for name, values in each.items()},
         "ratio_ranges": {name: [min(values), max(values)] for name, values in each.items()},
-        "seconds_a_step": {
-            name: t / (ours.RL_BATCHES if name in ("rl", "typical") else ours.BATCHES)
-            for name, t in median.items()
-            if "decode" not in name
-        },
-        "sentences_a_second": {
-            name: ours.SENTENCES / t for name, t in median.items() if "decode" in name
-        },
-        "compile_seconds": {name: seconds[name][0] - median[name] for name in suite.work},
-        "host_rewards_percent": 100
-        * sum(suite.reward_seconds[ours.RL_BATCHES :])
-        / sum(seconds["rl"][1:]),
-        "matmul_gflops": rate / 1e9,
-        "train_share_of_matmul_percent": 100 * suite.train_flops / median["train"] / rate,
+        "seconds_a_step": {n: median[n] / steps[k] for n, k in kinds.items() if k in steps},
+        "sentences_a_second": {n: items[k] / median[n] for n, k in kinds.items() if k in items},
+        "compile_seconds": {n: seconds[n][0] - t for n, t in median.items() if "peer" not in n},
+        "host_rewards_percent": 100 * rewards,
+        "matmul_gflops": rates["float32"],
+        "product_gflops": rates,
+        "train_share_of_matmul_percent": shares["train"],
+        "share_of_limit_percent": shares,
         "rounds": rounds,
-        "hardware": _processor(),
+        **_machine(),
         "ours": f"JAX {jax.__version__} on {jax.devices()[0].device_kind}",
-        "peer": f"OpenNMT-py 3.5.1, {version}",
+        "peer": f"{version}; the rest as in benchmarks/requirements-peer.txt",
     }
 
 

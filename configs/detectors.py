@@ -25,7 +25,7 @@ _MODELS: dict[str, base.Variant] = {
         "word_dropout": 0.5,
     },
     "pretrained": {"encoder": "cross-encoder/ms-marco-MiniLM-L6-v2", "layers": 0, "dropout": 0.1},
-    "adapted": {"base": base.ENTAILMENT_JUDGE, "lora_rank": 16, "dropout": 0.0},
+    "adapted": {"base": base.ENTAILMENT_JUDGE, "lora_rank": 16, "dropout": 0.0, "overlaps": False},
 }
 _TRAINING: dict[str, base.Variant] = {
     # Senthil Kumar et al., section 6, and the defaults of the toolkit that they used.
@@ -76,6 +76,7 @@ _TRAINING: dict[str, base.Variant] = {
 MULTILINGUAL: base.Variant = {
     "model.base": base.MULTILINGUAL_EMBEDDER,
     "model.lora_rank": 24,
+    "model.overlaps": True,
     "text.max_length": 256,
     "text.buckets": (22, 32, 44, 56, 68, 84, 108, 144),
     "train.learning_rate": 1e-3,
@@ -127,12 +128,16 @@ def build(
     names: str, default: str, corpus: base.Variant, variants: Mapping[str, base.Variant]
 ) -> ConfigDict:
     """A corpus's config. The last variant that names a detector, else `default`, picks the kind."""
-    chosen = [n for n in names.split(",") if n in ("compare", "pretrained", "adapted", *PAPER_ROWS)]
+    chosen = [
+        n
+        for n in names.split(",")
+        if n in ("compare", "pretrained", "adapted", "best", *PAPER_ROWS)
+    ]
     if len(chosen) > 1:
         raise UserError(f"the variants {' and '.join(chosen)} are different detectors; name one")
     names = names if chosen else f"{default},{names}"
     detector = (*chosen, default)[0]
-    model = "encoder_decoder" if detector in PAPER_ROWS else detector
+    model = "encoder_decoder" if detector in PAPER_ROWS else detector.replace("best", "adapted")
     config = defaults(model)
     config.update_from_flattened_dict(dict(corpus))
     tiny = {**base.TINY, **_TINY[model], "train.steps": 60, "log.eval_limit": 64}

@@ -3,6 +3,7 @@
     paraphrase-rl study --config=dpil:gnmt3_nb,adam --config.data.train=TRAIN.xml --workdir=runs/ta
 
 cross-validates the paper's best row. docs/papers.md and docs/results.md give the scores to expect.
+`dpil:best` is our own best, a pretrained encoder with overlap features, and needs a download.
 """
 
 from ml_collections import ConfigDict
@@ -20,6 +21,7 @@ _VARIANTS: dict[str, base.Variant] = {
         "train.learning_rate": 5e-5,
         "train.epochs": 2,
     },
+    "best": {**detectors.MULTILINGUAL, "train.batch_size": 16, "train.epochs": 3},
     "table3": {"study.variants": _SUBTASK_1},
     "table4": {"study.variants": (*_SUBTASK_1, "bilstm_sl", "bilstm_nb")},
 }

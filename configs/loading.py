@@ -75,7 +75,10 @@ def override(config: ConfigDict, overrides: Mapping[str, Any]) -> None:
             hint = f"did you mean config.{close[0]}?" if close else "see docs/configs.md"
             raise UserError(f"config.{name} is not a field of this config; {hint}")
         parsed = _parse(name, value, flat[name]) if isinstance(value, str) else value
-        config.update_from_flattened_dict({name: parsed})
+        try:
+            config.update_from_flattened_dict({name: parsed})
+        except TypeError as error:
+            raise UserError(f"config.{name} must be like {flat[name]!r}, not {value!r}") from error
 
 
 def split_spec(spec: str) -> tuple[str, str]:
@@ -84,7 +87,7 @@ def split_spec(spec: str) -> tuple[str, str]:
     return (name, variants) if name and not Path(spec).is_file() else (spec, "")
 
 
-def _read(spec: str) -> ConfigDict:
+def read(spec: str) -> ConfigDict:
     name, variants = split_spec(spec)
     if name in BUNDLED:
         return importlib.import_module(f"paraphrase_rl.configs.{name}").get_config(variants)
@@ -109,8 +112,11 @@ def _read(spec: str) -> ConfigDict:
     return config
 
 
-def load(spec: str, overrides: Mapping[str, Any] | None = None) -> ConfigDict:
-    config = _read(spec)
-    override(config, overrides or {})
+def checked(config: ConfigDict, overrides: Mapping[str, Any]) -> ConfigDict:
+    override(config, overrides)
     checks.validate(flatten(config), flatten(checks.defaults_for(config)))
     return config.lock()
+
+
+def load(spec: str, overrides: Mapping[str, Any] | None = None) -> ConfigDict:
+    return checked(read(spec), overrides or {})

@@ -15,20 +15,24 @@ from typing import Any
 
 import numpy as np
 
-from paraphrase_rl import files
+from paraphrase_rl import environment, files
 from paraphrase_rl.errors import UserError
 
 _LABELS = ("NP", "P", "SP")
 _CLASSES = {"P": ("positive", "pos", "same"), "NP": ("negative", "neg", "different")}
 
 
+def _local() -> Any:
+    return environment.temporarily(NO_GCE_CHECK="true")
+
+
 def _tfds() -> Any:
-    os.environ["NO_GCE_CHECK"] = "true"
     module = importlib.import_module("tensorflow_datasets")
     importlib.import_module("tensorflow_datasets.core.utils.gcs_utils")._is_gcs_disabled = True  # type: ignore[attr-defined]
     return module
 
 
+@_local()
 def write(splits: Mapping[str, Sequence[Sequence[str]]], data_dir: Path, name: str) -> Path:
     """Writes splits of (first, second, label) as the dataset `name`, and returns its folder."""
     tfds = _tfds()
@@ -95,9 +99,10 @@ def read_rows(spec: str) -> Iterator[tuple[int, list[Any]]]:
     files.refuse_url(match[1])
     folder = _folder(match[1])
     try:
-        builder = _tfds().builder_from_directory(folder)
-        source = builder.as_data_source(split=match[2])
-        examples = [source[i] for i in range(len(source))]
+        with _local():
+            builder = _tfds().builder_from_directory(folder)
+            source = builder.as_data_source(split=match[2])
+            examples = [source[i] for i in range(len(source))]
     except Exception as error:  # TFDS and ArrayRecord raise many kinds for a damaged folder.
         cause = (str(error).strip() or repr(error)).splitlines()[0]
         raise UserError(f"tfds:{spec}: cannot be read ({cause})") from error

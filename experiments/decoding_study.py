@@ -33,7 +33,8 @@ class _Remembering:
 
 def remembering(stored: store.Stored) -> Predictor:
     predictor: Any = Predictor(stored)
-    predictor.searcher = _Remembering(predictor.searcher)
+    remembering = _Remembering(predictor.searcher("float32"))
+    predictor.searcher = lambda precision: remembering
     return predictor
 
 

@@ -81,7 +81,7 @@ def _tweets(pairs: Sequence[Pair]) -> list[Pair]:
     stories, found = np.array([story[i] for i in range(len(pairs))]), []
     for i, pair in enumerate(pairs):
         near = np.where(stories == story[i], -1, vectors[1::2] @ vectors[2 * i]).argmax()
-        found += [pair._replace(label="P"), Pair(pair.first, pairs[near].second, "NP")]
+        found += [pair._replace(label="P"), Pair(pair.first, pairs[int(near)].second, "NP")]
     return found
 
 

@@ -164,7 +164,8 @@ class Maker:
                     (f"The {{0}} {past} the {{1}}.", f"The {{1}} was {past} by the {{0}}."),
                     (f"{ask} do {{0}}s {verb} {{1}}s?", f"{ask} are {{1}}s {past} by {{0}}s?"),
                     (f"Can a {{0}} {verb} a {{1}}?", f"Is a {{0}} able to {verb} a {{1}}?"),
-                    (f"Move the {thing} from {{2}} to {{3}}.", f"Move the {thing} to {{3}} from {{2}}."),
+                    (f"Move the {thing} from {{2}} to {{3}}.",
+                     f"Move the {thing} to {{3}} from {{2}}."),
                     ("Is {2} bigger than {3}?", "Is {3} smaller than {2}?"),
                 ]
             )  # fmt: skip

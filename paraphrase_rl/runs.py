@@ -2,7 +2,7 @@
 
 import dataclasses
 import difflib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ml_collections import ConfigDict
@@ -39,6 +39,7 @@ class EvaluateOptions:
     resources: Resources = dataclasses.field(default_factory=Resources)
     detector: str | None = None  # For guarded decoding; None is the generator's own choice.
     threshold: float | None = None
+    precision: str | None = None
 
 
 def _is_huggingface(model: str | Path) -> bool:
@@ -71,13 +72,14 @@ def open_model(
     return dataclasses.replace(stored, config=Settings.of(config))
 
 
-def load_judge(detector: str | Path) -> Judge | None:
+def load_judge(detector: str | Path, precision: str | None = None) -> Judge | None:
     """A stored detector, or a Hugging Face entailment model."""
     if str(detector) in ("", "none"):
         return None
     if _is_huggingface(detector):
-        return Entailment(str(detector))
-    return detection.Predictor(store.Stored.open(detector, "detection")).paraphrase_probability
+        return Entailment(str(detector), precision or "float32")
+    stored = store.Stored.open(detector, "detection")
+    return detection.Predictor(stored, None, precision).paraphrase_probability
 
 
 def _wired_rewards(config: Settings) -> dict[str, Reward]:
@@ -93,16 +95,22 @@ def read_for(task: str, path: str, options: ReadOptions) -> list[Pair]:
     return _READERS[task](path, options)
 
 
-def load_data(config: Settings) -> data.Data:
-    pairs = data.load(config.data, _READERS[config.task])
-    return (data.augmented if config.task == "generation" else data.mixed)(pairs, config.data)
+def load_data(config: Settings, given: Mapping[str, list[Pair]] | None = None) -> data.Data:
+    pairs = data.load(config.data, _READERS[config.task], given)
+    if config.task == "generation":
+        return data.augmented(pairs, config.data)
+    return data.mixed(pairs, config.data, "valid" in (given or ()))
 
 
 def train(
-    config: ConfigDict, path: Path, wait: bool = False, pairs: data.Data | None = None
+    config: ConfigDict,
+    path: Path,
+    wait: bool = False,
+    pairs: data.Data | None = None,
+    rewards: Mapping[str, Reward] | None = None,
 ) -> None:
-    """Trains in `path`, or resumes there. `wait` queues behind another writer, and `pairs` spares
-    reading the config's data again."""
+    """Trains in `path`, or resumes there. `wait` queues behind another writer, `pairs` spares
+    reading the config's data again, and `rewards` are the caller's own, by name."""
     # The trainers import Orbax and clu, which prediction should not wait for.
     from paraphrase_rl.detection import trainer as detector
     from paraphrase_rl.generation import trainer as generator
@@ -114,7 +122,7 @@ def train(
         if settings.task == "detection":
             detector.train(settings, pairs, path)
         else:
-            generator.train(settings, pairs, path, _wired_rewards(settings))
+            generator.train(settings, pairs, path, {**_wired_rewards(settings), **(rewards or {})})
 
 
 def test_pairs(
@@ -124,7 +132,7 @@ def test_pairs(
     task, settings = stored.config.task, stored.config.data
     if path:
         return read_for(task, path, options or ReadOptions())
-    if settings.folds:
+    if settings.folds and data.locate(settings, "train"):
         return load_data(stored.config).test
     if own := data.locate(settings, "test"):
         return read_for(task, own, data.read_options(settings))
@@ -136,13 +144,14 @@ def evaluate(
 ) -> Evaluation:
     if stored.config.task == "detection":
         return detection_evaluation.evaluate(
-            detection.Predictor(stored, step), pairs, options.threshold
+            detection.Predictor(stored, step, options.precision), pairs, options.threshold
         )
-    judge = None
+    judge, predictor = None, generation.Predictor(stored, step, options.precision)
     if options.decoding.decode == "guarded":
-        judge = load_judge(options.detector or stored.config.decode.detector)
+        detector = options.detector or stored.config.decode.detector
+        judge = load_judge(detector, predictor.guarded_precision)
     return generation_evaluation.evaluate(
-        generation.Predictor(stored, step), pairs, options.decoding, options.resources, judge
+        predictor, pairs, options.decoding, options.resources, judge
     )
 
 

@@ -25,7 +25,7 @@ QUESTION, OTHER = "How can I fix my tent?", "What is the best way to learn chess
 
 def assert_same_as_recorded(model, folder):
     predictor, expected = Predictor(runs.open_model(str(model))), np.load(folder / "expected.npz")
-    network, weights = predictor.family.network, predictor.searcher.weights
+    network, weights = predictor.family.network, predictor.searcher("float32").weights
     source, outputs, marks = expected["source"], expected["outputs"][:, 1:], network.marks
 
     @jax.jit
@@ -60,7 +60,7 @@ def test_a_hub_model_matches_transformers(name, tmp_path):
 )
 def test_the_cache_gives_each_sequence_the_likelihood_that_forcing_does(kind, how):
     predictor = Predictor(runs.open_model(GENERATORS / kind))
-    network, weights = predictor.family.network, predictor.searcher.weights
+    network, weights = predictor.family.network, predictor.searcher("float32").weights
     source = np.load(GENERATORS / kind / "expected.npz")["source"]
     tokens, totals = decode_batch(network, how, weights, source, np.arange(3, dtype=np.uint32))
 
@@ -91,7 +91,7 @@ def test_full_training_moves_every_weight_of_t5(cli, tmp_path):
     flags = f"--config.model.base={GENERATORS / 'flan-t5'}", "--config.model.lora_rank=0"
     short = "--config.train.steps=3", "--config.rl.steps=2"
     assert cli("train", *TRANSFORMER, *flags, *short, "--workdir", tmp_path).status == 0
-    before = Predictor(runs.open_model(GENERATORS / "flan-t5")).searcher.weights[1]
+    before = Predictor(runs.open_model(GENERATORS / "flan-t5")).searcher("float32").weights[1]
     moved = jax.tree.map(
         lambda a, b: (a != b).any(), before, store.Stored.open(tmp_path).params()[0]
     )

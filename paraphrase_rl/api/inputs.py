@@ -1,6 +1,8 @@
 """Checks what a program passes in."""
 
+import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from paraphrase_rl.errors import UserError
@@ -22,3 +24,8 @@ def sentence(text: Any) -> str:
 def several(texts: Iterable[str]) -> tuple[str, ...]:
     """One text, or any number."""
     return tuple(map(checked, [texts] if isinstance(texts, str) else texts))
+
+
+def model_name(model: str | os.PathLike[str]) -> str | Path:
+    """Only text can name a model on the hub; anything else is a path."""
+    return model if isinstance(model, str) else Path(model)

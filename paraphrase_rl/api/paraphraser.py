@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from paraphrase_rl import assets, runs
-from paraphrase_rl.api.inputs import checked, sentence, several
+from paraphrase_rl.api.host import logging_untouched
+from paraphrase_rl.api.inputs import checked, model_name, sentence, several
 from paraphrase_rl.configs.base import EMBEDDER
 from paraphrase_rl.data_prep.columns import ReadOptions
 from paraphrase_rl.editing import augmenting, rewriting
@@ -49,10 +50,11 @@ class Paraphraser:
     """Writes paraphrases. Get one from `load`."""
 
     def __init__(self, predictor: Predictor, detector: str | Path) -> None:
-        self._predictor, self._judge = predictor, runs.load_judge(detector)
-        self._detector = str(detector)
+        self._judge = runs.load_judge(detector, predictor.guarded_precision)
+        self._predictor, self._detector = predictor, str(detector)
 
     @classmethod
+    @logging_untouched()
     def load(
         cls,
         model: str | Path | None = None,
@@ -60,24 +62,30 @@ class Paraphraser:
         step: int | str | None = None,
         detector: str | Path | None = None,
         prompt: str | None = None,
+        precision: str | None = None,
     ) -> "Paraphraser":
         """Opens a work directory, an export, a bundled model, or a Hugging Face BART or T5 model.
 
         `step` is a checkpoint's number, "best" or "latest". `detector` judges the candidates of
         guarded decoding in place of the one in the model's config; "none" turns that off. `prompt`
-        is what a transformer reads, with {} for the sentence.
+        is what a transformer reads, with {} for the sentence, and `precision` is float32, bfloat16
+        or int8 for its products.
 
         With no model named, and no way to download what the default needs, it warns and opens the
         quick one.
         """
         if model is not None:
-            stored = runs.open_model(model, "generation", prompt)
-            return cls(Predictor(stored, step), detector or stored.config.decode.detector)
+            stored = runs.open_model(model_name(model), "generation", prompt)
+            return cls(
+                Predictor(stored, step, precision), detector or stored.config.decode.detector
+            )
         default, quick = (
             assets.models()[names["generation"]] for names in (assets.DEFAULTS, assets.QUICK)
         )
         try:
-            return cls.load(default, step=step, detector=detector, prompt=prompt)
+            return cls.load(
+                default, step=step, detector=detector, prompt=prompt, precision=precision
+            )
         except hub.Unavailable as error:
             if prompt or (detector and str(detector) in str(error)):
                 raise
@@ -164,7 +172,8 @@ class Paraphraser:
         paraphrase = self._guarded(min(asked + 1, MOST_PARAPHRASES), diversity, keep, protect)
         embedder = embedder or (EMBEDDER if "base" in stored.meta else "tfidf")
         embed = tfidf.embed if embedder == "tfidf" else SentenceEmbedder(embedder)
-        run = stored.meta, stored.config.to_dict(), self._predictor.step, self._detector
+        how = self._predictor.step, self._predictor.guarded_precision, self._detector
+        run = stored.meta, stored.config.to_dict(), how
         fingerprint = hashlib.sha256(repr((run, paraphrase.keywords["options"])).encode())
         augmenter = augmenting.Augmenter(
             paraphrase, embed, stored.name, fingerprint.hexdigest()[:16]

@@ -5,7 +5,8 @@ from pathlib import Path
 from paraphrase_rl.errors import UserError
 
 _ROOT = Path(__file__).parent
-DEFAULTS = {"generation": "general-generator", "detection": "english-detector"}
+DEFAULTS = {"generation": "general-generator", "detection": "general-detector"}
+INDIC = "indic-detector"
 QUICK = {"generation": "english-generator", "detection": "english-detector"}  # Need no download.
 
 

@@ -1,16 +1,14 @@
 """The commands that need no trained model: `score`, `prepare` and `audit`."""
 
 import argparse
-import itertools
 
-from paraphrase_rl.cli.common import read_options, resources, show
+from paraphrase_rl import api
+from paraphrase_rl.cli.common import read_options, show
 from paraphrase_rl.data_prep import audit as leakage
 from paraphrase_rl.data_prep import prepare as preparation
 from paraphrase_rl.data_prep import reader
 from paraphrase_rl.data_prep.filters import Filters
 from paraphrase_rl.errors import UserError
-from paraphrase_rl.generation import scoring
-from paraphrase_rl.text import tokens
 
 
 def score(args: argparse.Namespace) -> None:
@@ -18,15 +16,9 @@ def score(args: argparse.Namespace) -> None:
     lines = reader.aligned_lines(paths, args.encoding)
     if not lines[0]:
         raise UserError(f"{args.references}: the file is empty")
-    kind = tokens.choose_tokenizer(args.tokenizer, itertools.chain(*zip(*lines[1:], strict=True)))
-    hypotheses, references, *sources = (
-        [tokens.TOKENIZERS[kind](s) for s in side] for side in lines
-    )
-    scores = scoring.score(
-        hypotheses, references, sources[0] if sources else None, resources(args)
-    ).scores
-    scores["signature"]["tokens"] = f"{kind}, lower case"
-    show(scores, args.json)
+    options = {"vectors": args.vectors, "bertscore": args.bertscore, "tokenizer": args.tokenizer}
+    sources = lines[2] if args.sources else None
+    show(api.score(lines[0], lines[1], sources, meteor=not args.no_meteor, **options), args.json)
 
 
 def _sizes(text: str | None) -> tuple[int, int, int] | None:

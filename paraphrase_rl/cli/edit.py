@@ -24,7 +24,11 @@ _SHOWN = 10
 
 def _load(args: argparse.Namespace) -> api.Paraphraser:
     return api.Paraphraser.load(
-        args.model, step=args.step, detector=args.detector, prompt=args.prompt
+        args.model,
+        step=args.step,
+        detector=args.detector,
+        prompt=args.prompt,
+        precision=args.precision,
     )
 
 

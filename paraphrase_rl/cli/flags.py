@@ -58,6 +58,15 @@ def _model(parser: argparse.ArgumentParser, required: bool = False) -> None:
     parser.add_argument("--step", type=_step, help="a checkpoint: its number, best or latest")
 
 
+def _precision(parser: argparse.ArgumentParser) -> None:
+    choices, what = ("float32", "bfloat16", "int8"), "of a pretrained model's products"
+    parser.add_argument("--precision", choices=choices, help=f"{what}; default: the model's own")
+
+
+def _embedder(parser: argparse.ArgumentParser, purpose: str) -> None:
+    parser.add_argument("--embedder", metavar="M", help=f"finds {purpose}: an encoder, or tfidf")
+
+
 def _prompt(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--prompt", help='what a BART or T5 model reads, as in "paraphrase: {}"')
 
@@ -68,6 +77,7 @@ def _guarding(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--detector", metavar="M", help="the judge of guarded decoding, or none")
     _prompt(parser)
+    _precision(parser)
 
 
 def _decoding(parser: argparse.ArgumentParser, default: str) -> None:
@@ -147,15 +157,30 @@ def _add_use_commands(command: Any) -> None:
     p = command("detect", "use", "say whether two sentences are paraphrases")
     p.add_argument("texts", nargs="*", metavar="SENTENCE", help="the two sentences")
     _model(p)
+    _precision(p)
     _streaming(p)
     _threshold(p)
     _columns(p)
 
-    p = command("mine", "use", "find the clusters of paraphrases in a list of sentences")
+    p = command("mine", "find", "find the clusters of paraphrases in a list of sentences")
     p.add_argument("--input", required=True, metavar="F", help="- is standard input")
     p.add_argument("--neighbours", type=_whole, default=4, help="candidates judged a sentence")
+    p.add_argument("--out", type=Path, metavar="F", help="every record, with its cluster's number")
+    _embedder(p, "the candidates")
     _model(p)
+    _precision(p)
     _threshold(p, 0.5)
+    _columns(p, "first id")
+
+    p = command("match", "find", "for each input, the best entries of another file, or none")
+    p.add_argument("texts", nargs="*", metavar="TEXT")
+    p.add_argument("--against", required=True, metavar="F", help="the entries, such as an FAQ")
+    p.add_argument("--against-column", default="", metavar="C", help="the column of their text")
+    p.add_argument("-k", type=int, default=3, help="up to K entries, best first; default: 3")
+    p.add_argument("--threshold", type=float, default=0.5, metavar="T", help="the least score")
+    _embedder(p, "the candidates")
+    for add in (_model, _precision, _streaming):
+        add(p)
     _columns(p, "first id")
 
 
@@ -165,7 +190,7 @@ def _add_edit_commands(command: Any) -> None:
     p.add_argument("--out", required=True, type=Path, metavar="F", help="in the same format")
     p.add_argument("-n", type=int, default=3, metavar="K", help="up to K an example; default: 3")
     p.add_argument("--balance", action="store_true", help="fill the small classes first")
-    p.add_argument("--embedder", metavar="M", help="finds the nearest label: an encoder, or tfidf")
+    _embedder(p, "the nearest label")
     for add in (_protecting, _model, _guarding):
         add(p)
     _columns(p, "first label id")
@@ -186,6 +211,15 @@ def _add_model_commands(command: Any) -> None:
     p.add_argument("--data", metavar="F", help="default: the run's test data or held-out fold")
     p.add_argument("--all-steps", action="store_true", help="score every kept checkpoint")
     _model(p, True)
+    _decoding(p, "beam")
+    _threshold(p)
+    _resources(p)
+    _columns(p)
+
+    p = command("compare", "models", "two models on one test set, with intervals and p-values")
+    p.add_argument("first", metavar="M1")
+    p.add_argument("second", metavar="M2")
+    p.add_argument("--data", metavar="F", help="default: the first model's test data")
     _decoding(p, "beam")
     _threshold(p)
     _resources(p)

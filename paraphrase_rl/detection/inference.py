@@ -7,6 +7,7 @@ from typing import Any
 import flax.linen as nn
 import jax
 import numpy as np
+from tqdm import tqdm
 
 from paraphrase_rl.detection.family import Examples
 from paraphrase_rl.text import batching
@@ -18,12 +19,22 @@ def batch_logits(module: nn.Module, params: Any, inputs: dict[str, Any]) -> Any:
 
 
 def logits(
-    module: nn.Module, params: Any, examples: Examples, size: int, edges: Sequence[int]
+    module: nn.Module,
+    params: Any,
+    examples: Examples,
+    size: int,
+    edges: Sequence[int],
+    apart: bool = False,
 ) -> np.ndarray:
-    """Logits [N, classes], in the examples' order."""
+    """Logits [N, classes], in the examples' order. `apart` pads each pair by its own length alone:
+    see `batching.separate_batches`."""
     if len(examples.lengths) <= 4:
         size = 4
-    batches = batching.sorted_batches(examples.lengths, size, edges)
-    outputs = [np.asarray(batch_logits(module, params, examples.batch(*b))) for b in batches]
+    if apart:
+        batches = batching.separate_batches(examples.lengths, (size, 4), edges)
+    else:
+        batches = batching.sorted_batches(examples.lengths, size, edges)
+    slow = tqdm(batches, "judging", leave=False, unit="batch", delay=20, disable=None)
+    outputs = [np.asarray(batch_logits(module, params, examples.batch(*b))) for b in slow]
     rows = np.concatenate([rows for rows, _ in batches])
     return np.concatenate(outputs)[rows >= 0][np.argsort(rows[rows >= 0])]

@@ -1,6 +1,7 @@
 """A trained detector: pairs to calibrated probabilities and labels."""
 
 import logging
+from collections.abc import Sequence
 
 import jax
 import numpy as np
@@ -16,12 +17,15 @@ _log = logging.getLogger(__name__)
 
 
 class Predictor:
-    def __init__(self, stored: store.Stored, step: store.Step = None, precision: str | None = None) -> None:
+    def __init__(
+        self, stored: store.Stored, step: store.Step = None, precision: str | None = None
+    ) -> None:
         self.stored, self.labels = stored, list(stored.meta["labels"])
         self.family = families.restore(stored.path, stored.config, stored.meta)
         self.params, self.step = stored.params(step)
         self.calibration = self.params.pop("calibration", None)
         kind = devices.precision(precision, stored.config.precision)
+        self._apart = "base" in stored.meta
         self._weights = jax.device_put(self.family.for_prediction(self.params, kind))
         if self.calibration is None:  # A checkpoint, which training has not calibrated.
             pairs = data.spread(stored.pairs("valid") or [], stored.config.log.eval_limit)
@@ -35,7 +39,7 @@ class Predictor:
         config, examples = self.stored.config, self.family.encode(pairs)
         edges = batching.bucket_edges(config.text.buckets, self.family.max_length)
         logits = inference.logits(
-            self.family.module, self._weights, examples, config.train.batch_size, edges
+            self.family.module, self._weights, examples, config.train.batch_size, edges, self._apart
         )
         return logits, examples.truncated
 
@@ -63,6 +67,24 @@ class Predictor:
             )
         scores[rows] = probs[:, self._paraphrase_column()] * ~truncated
         return scores
+
+    def support(self, pairs: Pairs) -> np.ndarray:
+        """P [N] as one piece of evidence among others: even, for a pair too long to read whole."""
+        probs, truncated = self.probabilities(pairs)
+        return np.where(truncated, 0.5, probs[:, self._paraphrase_column()])
+
+    def too_long(self, texts: Sequence[str]) -> list[str]:
+        """Those that it could not read whole beside one of their own length."""
+        long = [text for text in texts if 8 * len(text.encode()) > self.family.max_length * 3]
+        return [
+            text
+            for own in batching.chunks(long, 4096)
+            for text, cut in zip(own, self._cut(own), strict=True)
+            if cut
+        ]
+
+    def _cut(self, texts: Sequence[str]) -> np.ndarray:
+        return self.family.encode([(text, text) for text in texts]).truncated
 
     def decide(self, probs: np.ndarray, threshold: float | None = None) -> np.ndarray:
         """The likeliest class [N]; or, with a threshold, P where it reaches it, else the next."""

@@ -68,8 +68,12 @@ class Family(abc.ABC):
         """The first values of the parameters that are trained."""
 
     def for_prediction(self, params: Params) -> tuple[Params, Params]:
-        """The frozen and trained weights in their fastest form. It may use up `frozen`."""
+        """The frozen and trained weights in their fastest form."""
         return self.frozen, params
+
+    def narrowed(self, weights: tuple[Params, Params], precision: str) -> tuple[Params, Params]:
+        """`for_prediction`'s weights in a `models.precision`, if the family has a choice."""
+        return weights
 
     def word_vector(self, params: Params, word: str) -> np.ndarray:
         """For greedy matching, in which a word whose vector is zero matches itself only."""

@@ -19,6 +19,7 @@ from paraphrase_rl.storage import store
 from paraphrase_rl.text import batching, distance, markup, tokens
 from paraphrase_rl.text.protection import Protected
 from paraphrase_rl.text.surface import Source
+from paraphrase_rl.training import devices
 
 DECODERS = ("beam", "greedy", "sample", "guarded")
 MOST_PARAPHRASES = 50
@@ -71,15 +72,28 @@ def _attend(
 
 
 class Predictor:
-    def __init__(self, stored: store.Stored, step: store.Step = None) -> None:
+    def __init__(
+        self, stored: store.Stored, step: store.Step = None, precision: str | None = None
+    ) -> None:
+        """Unless `precision` says otherwise, guarded decoding uses the model's own, and the other
+        decoders, which researchers compare, float32."""
+        self.guarded_precision = devices.precision(precision, stored.config.precision)
+        self._raw_precision = precision or "float32"
         params, self.step = stored.params(step)
         self.stored, self.family = stored, families.get(stored.config.family).restore(stored)
         self.codec, self.recipe = self.family.codec, self.family.recipe
         self.max_length, self.read = self.codec.max_length, self.codec.read
-        weights = jax.device_put(self.family.for_prediction(params))
-        self.searcher = Searcher(
-            self.family.network, self.codec, weights, self.family.sequences_at_once
-        )
+        self._weights = jax.device_put(self.family.for_prediction(params))
+        self._searchers: dict[str, Searcher] = {}
+
+    def searcher(self, precision: str) -> Searcher:
+        if precision not in self._searchers:
+            family, exact = self.family, precision == "float32"
+            weights = family.narrowed(self._weights, precision)
+            self._searchers[precision] = Searcher(
+                family.network, self.codec, weights, family.sequences_at_once, exact
+            )
+        return self._searchers[precision]
 
     def _length(self, source: Source) -> int:
         return len(self.codec.encode([source])[0])
@@ -98,7 +112,7 @@ class Predictor:
     ) -> list[Answer]:
         widths = {"beam": max(self.stored.config.decode.beam_size, options.n), "greedy": 1}
         how = self.search(options.decode, widths.get(options.decode, options.n))
-        answers, beams = [], self.searcher(sources, how, options.seed)
+        answers, beams = [], self.searcher(self._raw_precision)(sources, how, options.seed)
         for source, found, spans in zip(sources, beams, marked, strict=True):
             if options.decode == "sample":
                 found.sort(key=lambda candidate: -candidate.score)
@@ -122,9 +136,7 @@ class Predictor:
             codec.encode_targets([target], [source])[0][:limit],
         )
         ids = (batching.pad([own], limit, fill=codec.marks.pad) for own in (read, written))
-        log_attention, copying = jax.device_get(
-            _attend(self.family.network, self.searcher.weights, *ids)
-        )
+        log_attention, copying = jax.device_get(_attend(self.family.network, self._weights, *ids))
         return {
             "source": codec.pieces(read, source),
             "output": codec.pieces(written, source),
@@ -152,7 +164,8 @@ class Predictor:
             free = map(self.codec.replaceable, part, required) if self.recipe.copying else ()
             charges = [[cost * own for own in mask] for mask in free]
             constraints = self.codec.constraints(part, required)
-            beams |= zip(rows, self.searcher(part, search, 0, constraints, charges), strict=True)
+            searcher = self.searcher(self.guarded_precision)
+            beams |= zip(rows, searcher(part, search, 0, constraints, charges), strict=True)
         ranker = selection.Ranker(self.recipe, options.diversity, self.codec, self.family.phrases)
         pools = [selection.Pool(check, beams[i], ranker) for i, check in enumerate(checks)]
         selection.judge_best(pools, options.n, judge, self.recipe.detector)

@@ -1,7 +1,10 @@
 """`config.rl.rewards` to functions: the built-in ones, the user's, and sums of them."""
 
+import contextlib
 import functools
+import hashlib
 import importlib
+import inspect
 import runpy
 import sys
 from collections.abc import Callable, Mapping
@@ -42,7 +45,9 @@ def _guards(codec: Codec) -> Reward:
     )
 
 
-def _built_in(settings: RlSettings, codec: Codec) -> dict[str, Callable[[], Reward]]:
+def _built_in(
+    settings: RlSettings, codec: Codec, precision: str
+) -> dict[str, Callable[[], Reward]]:
     """Each is made only if it is named, since some load a model."""
     recall = settings.rouge == "recall"
     return {
@@ -51,8 +56,8 @@ def _built_in(settings: RlSettings, codec: Codec) -> dict[str, Callable[[], Rewa
         "sem_ori": lambda: Reward(rewards.sem_ori),
         "ngram_ref": lambda: Reward(rewards.ngram_ref),
         "ngram_ori": lambda: Reward(rewards.ngram_ori, 0.0),
-        "entailment": lambda: _judged(Entailment(settings.judge)),
-        "similarity": lambda: _judged(SentenceEmbedder(settings.embedder).cosines),
+        "entailment": lambda: _judged(Entailment(settings.judge, precision)),
+        "similarity": lambda: _judged(SentenceEmbedder(settings.embedder, precision).cosines),
         "novelty": lambda: Reward(functools.partial(rewards.novelty, enough=settings.novelty)),
         "guards": lambda: _guards(codec),
         "kl": lambda: Reward(rewards.kl, 0.0),
@@ -81,7 +86,7 @@ def names(settings: RlSettings) -> set[str]:
     return {term for name in settings.rewards for _, term in rewards.terms(name)}
 
 
-def inputs(settings: RlSettings) -> dict[str, str]:
+def inputs(settings: RlSettings, provided: Mapping[str, Reward]) -> dict[str, str]:
     """The hash of each file and model that the rewards read, by its name in a message."""
     used = names(settings)
     paths = {"config.rl.vectors": Path(settings.vectors)}
@@ -93,18 +98,23 @@ def inputs(settings: RlSettings) -> dict[str, str]:
             paths[f"the file of the reward '{name}'"] = Path(origin or "")
     hashes = {name: checksums.of(path) for name, path in paths.items() if path.is_file()}
     for reward, field in (("entailment", "judge"), ("similarity", "embedder")):
-        if reward in used:
+        if reward in used - provided.keys():
             hashes[f"config.rl.{field}"] = hub.Snapshot.open(getattr(settings, field)).sha256
+    for name in provided.keys() - {"detector"}:
+        with contextlib.suppress(OSError, TypeError):  # Not every callable has a source.
+            source = inspect.getsource(provided[name].score).strip().encode()
+            if provided[name].score.__name__ != "<lambda>":  # Its source is its whole line.
+                hashes[f"the reward '{name}'"] = hashlib.sha256(source).hexdigest()
     return hashes
 
 
 def resolve(
-    settings: RlSettings, codec: Codec, provided: Mapping[str, Reward]
+    settings: RlSettings, codec: Codec, provided: Mapping[str, Reward], precision: str = "float32"
 ) -> dict[str, Reward]:
     """One reward an objective. `provided` are those that the caller has wired in."""
     if not settings.cross_entropy and not {"rouge_ref", "ngram_ref"}.isdisjoint(names(settings)):
         raise UserError("rouge_ref and ngram_ref need references, and so config.rl.cross_entropy")
-    built_in = _built_in(settings, codec)
+    built_in = _built_in(settings, codec, precision)
 
     @functools.cache
     def find(name: str) -> Reward:

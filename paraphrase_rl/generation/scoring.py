@@ -2,7 +2,7 @@
 
 import dataclasses
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -29,22 +29,23 @@ class Resources:
 
 
 def _add_word_metrics(
-    stats: Statistics, systems: Mapping[str, Sentences], references: Sentences, path: str
+    stats: Statistics, systems: Mapping[str, Sentences], references: Sequence[Sentences], path: str
 ) -> str | None:
     if not path:
         _log.warning("emb_* are null: they need --vectors, a GloVe or word2vec file")
         return None
-    sides = (references, *systems.values())
+    sides = (*references, *systems.values())
     vectors = read_vectors(path, {word for side in sides for words in side for word in words})
     for name, outputs in systems.items():
-        stats[name] |= embedding.word_similarities(outputs, references, vectors)
+        each = [embedding.word_similarities(outputs, own, vectors) for own in references]
+        stats[name] |= {metric: np.max([own[metric] for own in each], 0) for metric in each[0]}
     return f"{Path(path).name}, words without a vector left out"
 
 
 def _add_bert_metrics(
     stats: Statistics,
     systems: Mapping[str, Sentences],
-    references: Sentences,
+    references: Sequence[Sentences],
     sources: Sentences | None,
     model: str,
 ) -> str:
@@ -53,12 +54,13 @@ def _add_bert_metrics(
     )  # `score` needs no JAX without this option.
 
     embed, layer = judge.token_states(model)
-    refs, srcs = ([" ".join(words) for words in side or ()] for side in (references, sources))
-    reference_states, source_states = embed(refs), srcs and embed(srcs)
+    srcs, *refs = ([" ".join(words) for words in side or ()] for side in (sources, *references))
+    reference_states, source_states = list(map(embed, refs)), srcs and embed(srcs)
     for name, outputs in systems.items():
         texts = [" ".join(words) for words in outputs]
         states = source_states if source_states and texts == srcs else embed(texts)
-        stats[name]["bertscore"] = embedding.bert_score(states, reference_states)
+        each = [embedding.bert_score(states, own) for own in reference_states]
+        stats[name]["bertscore"] = np.max(each, 0)
         if source_states:
             similarity = embedding.bert_score(states, source_states)
             stats[name]["bert_ibleu"] = embedding.bert_ibleu(similarity, texts, srcs)
@@ -66,12 +68,12 @@ def _add_bert_metrics(
 
 
 def _meteor(
-    systems: Mapping[str, Sentences], references: Sentences
+    systems: Mapping[str, Sentences], references: Sequence[Sentences]
 ) -> tuple[dict[str, float], str | None]:
-    language = meteor.language(references)
+    language = meteor.language(references[0])
     try:
         with meteor.scorer(language) as score:
-            scores = {name: score(outputs, references) for name, outputs in systems.items()}
+            scores = {name: score(outputs, *references) for name, outputs in systems.items()}
         return scores, f"METEOR 1.5, corpus, language {language}"
     except meteor.Unavailable as reason:
         _log.warning("meteor is null: %s", reason)
@@ -84,25 +86,27 @@ def score(
     sources: Sentences | None,
     resources: Resources,
     baselines: Mapping[str, Sentences] | None = None,
+    others: Sequence[Sentences] = (),
 ) -> Evaluation:
-    """The hypotheses' metrics, beside those of copying the sources and of any other baselines."""
+    """The hypotheses' metrics, beside those of copying the sources and of any other baselines.
+    Each of `others` has a further reference for every hypothesis."""
+    every = [references, *others]
     systems = {
         "": hypotheses,
         **({} if sources is None else {"copy": sources}),
         **(baselines or {}),
     }
     stats = {
-        name: overlap.statistics(outputs, references, sources) for name, outputs in systems.items()
+        name: overlap.statistics(outputs, references, sources, others)
+        for name, outputs in systems.items()
     }
     signature = overlap.signature()
     signature["embeddings"] = None
     if resources.vectors is not None:
-        signature["embeddings"] = _add_word_metrics(stats, systems, references, resources.vectors)
+        signature["embeddings"] = _add_word_metrics(stats, systems, every, resources.vectors)
     if resources.bert:
-        signature["bertscore"] = _add_bert_metrics(
-            stats, systems, references, sources, resources.bert
-        )
-    meteors, signature["meteor"] = _meteor(systems, references) if resources.meteor else ({}, None)
+        signature["bertscore"] = _add_bert_metrics(stats, systems, every, sources, resources.bert)
+    meteors, signature["meteor"] = _meteor(systems, every) if resources.meteor else ({}, None)
     if sources is None:
         _log.warning("%s are null: they need --sources", ", ".join(_SOURCE_METRICS))
     scores = {

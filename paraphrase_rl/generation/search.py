@@ -105,15 +105,16 @@ class Searcher:
     codec: Codec
     weights: tuple[Params, Params]  # Frozen and trained.
     sequences_at_once: int
+    exact: bool = True  # Whether the weights are in float32.
 
     def _batches(self, lengths: np.ndarray, search: Search) -> list[tuple[np.ndarray, int]]:
         cpu = jax.default_backend() == "cpu"
         size = next((few for few in (1, 8) if len(lengths) <= few), 64)  # Few compilations.
         room = self.sequences_at_once * (1 if cpu else _ACCELERATOR_ROOM)
         size, edges = max(1, min(size, room // search.width)), [search.max_length]
-        if (
-            cpu and len(lengths) >= 16 * size
-        ):  # Only then does a second shape repay its compilation.
+        # Only a long list repays compiling a second length. With narrow weights it would also
+        # change a source's answer: see `batching.separate_batches`.
+        if cpu and self.exact and len(lengths) >= 16 * size:
             edges.insert(0, max(1, search.max_length // 2))
         return batching.sorted_batches(lengths, size, edges)
 

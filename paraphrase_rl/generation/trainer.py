@@ -144,11 +144,12 @@ def train(settings: Settings, data: Data, path: Path, provided: Mapping[str, Rew
             raise UserError(f"{path}: RL has begun, so the length of pre-training cannot change")
     start = source or stored
     trainer = Trainer(settings, data, start)
+    precision = devices.precision(None, settings.precision)
     # Better to fail now than after pre-training.
-    objectives = rewards.resolve(rl, trainer.family.codec, provided)
+    objectives = rewards.resolve(rl, trainer.family.codec, provided, precision)
     if rl.vectors:
         read_vectors(rl.vectors, trainer.family.codec)
-    notes = {**trainer.family.notes, "inputs": rewards.inputs(rl)}
+    notes = {**trainer.family.notes, "inputs": rewards.inputs(rl, provided)}
     workdir.require_same(stored, "rl", notes["inputs"])
     devices.on_any_host(False)
     workdir.record(path, settings, data, notes, trainer.family.contents, start)

@@ -28,13 +28,13 @@ class Entailment:
     A pair too long to read whole scores 0. One that is hopeless forwards is not read backwards.
     """
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, precision: str = "float32") -> None:
         model = hub.Snapshot.open(name)
-        labels = {label.lower(): int(i) for i, label in model.config.get("id2label", {}).items()}
-        if "entailment" not in labels:
+        self._column = encoders.entailment_column(model)
+        if self._column is None:
             raise UserError(f"{name} is no entailment model: none of its classes has that name")
-        self._column = labels["entailment"]
-        self._reader = Reader(encoders.read(model), _classify, encoders.classifier(model))
+        head = encoders.classifier(model)
+        self._reader = Reader(encoders.read(model), _classify, head, precision)
 
     def _one_way(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
         encodings, chances = self._reader.tokenizer.encode_batch(list(pairs)), np.zeros(len(pairs))

@@ -9,9 +9,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from paraphrase_rl import files
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.judges.reading import Reader
-from paraphrase_rl.pretrained import encoders
+from paraphrase_rl.pretrained import encoders, hub
+
+_SETTINGS = "sentence_bert_config.json"
 
 
 def _unit_mean(_: Any, states: Array, mask: Array) -> Array:
@@ -26,9 +29,17 @@ def _states(_: Any, states: Array, mask: Array) -> Array:
 class SentenceEmbedder:
     """Texts to unit vectors [N, H], as sentence-transformers' mean pooling gives them."""
 
-    def __init__(self, name: str) -> None:
-        self._reader = Reader(encoders.load(name), _unit_mean)
-        self._reader.tokenizer.enable_truncation(self._reader.limit)
+    def __init__(self, name: str, precision: str = "float32") -> None:
+        model = hub.Snapshot.open(name)
+        self._reader = Reader(encoders.read(model), _unit_mean, None, precision)
+        own = model.optional(_SETTINGS)
+        stated = files.read_json(own).get("max_seq_length") if own else None
+        self.limit = min(stated or self._reader.limit, self._reader.limit)
+        self._reader.tokenizer.enable_truncation(self.limit)
+
+    def too_long(self, texts: Sequence[str]) -> list[bool]:
+        """Whether only the beginning of each is read."""
+        return [bool(self._reader.tokenizer.encode(text).overflowing) for text in texts]
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         distinct = list(dict.fromkeys(texts))

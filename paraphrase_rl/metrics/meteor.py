@@ -65,7 +65,7 @@ def _program(command: list[str], folder: Path) -> Iterator[Callable[[str, int], 
 
 
 @contextlib.contextmanager
-def scorer(language: str) -> Iterator[Callable[[Sentences, Sentences], float]]:
+def scorer(language: str) -> Iterator[Callable[..., float]]:
     """Starts the program, which takes some seconds, and yields its corpus score."""
     spec = importlib.util.find_spec("pycocoevalcap")
     if not spec or not spec.submodule_search_locations:
@@ -79,13 +79,14 @@ def scorer(language: str) -> Iterator[Callable[[Sentences, Sentences], float]]:
         command += ["-norm", "-a", "data/paraphrase-en.gz"]
     with _program(command, folder) as ask:
 
-        def score(hypotheses: Sentences, references: Sentences) -> float:
+        def score(hypotheses: Sentences, *references: Sentences) -> float:
             # A `line` holds no line breaks, so only the protocol's separator needs removing.
-            hyps, refs = (
+            hyps, *refs = (
                 [line(words).replace("|", "/") for words in side]
-                for side in (hypotheses, references)
+                for side in (hypotheses, *references)
             )
-            counts = [ask(f"SCORE ||| {r} ||| {h}", 1) for h, r in zip(hyps, refs, strict=True)]
+            rows = zip(*refs, hyps, strict=True)
+            counts = [ask(" ||| ".join(["SCORE", *row]), 1) for row in rows]
             reply = ask(" ||| ".join(["EVAL", *counts]), len(counts) + 1)
             try:
                 return 100 * float(reply)

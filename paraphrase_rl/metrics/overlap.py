@@ -43,12 +43,12 @@ class _Split:
         return text.split()
 
 
-def _bleu_counts(hypotheses: Sequence[str], references: Sequence[str]) -> np.ndarray:
+def _bleu_counts(hypotheses: Sequence[str], *references: Sequence[str]) -> np.ndarray:
     """[N, 10]: both lengths, then matching and total 1- to 4-grams."""
     import sacrebleu
 
     metric = sacrebleu.BLEU(tokenize="none", effective_order=True)
-    scores = (metric.sentence_score(h, [r]) for h, r in zip(hypotheses, references, strict=True))
+    scores = (metric.sentence_score(h, r) for h, *r in zip(hypotheses, *references, strict=True))
     return np.array([[s.sys_len, s.ref_len, *s.counts, *s.totals] for s in scores])
 
 
@@ -62,16 +62,20 @@ def _bleu(counts: np.ndarray, order: int) -> float:
 
 
 def statistics(
-    hypotheses: Sentences, references: Sentences, sources: Sentences | None = None
+    hypotheses: Sentences,
+    references: Sentences,
+    sources: Sentences | None = None,
+    others: Sequence[Sentences] = (),
 ) -> dict[str, np.ndarray]:
-    """Arrays with one row a sentence, from which `summarise` gives the metrics."""
+    """Arrays with one row a sentence, from which `summarise` gives the metrics. Each of
+    `others` has a further reference for every hypothesis."""
     from rouge_score import rouge_scorer
 
-    hyps, refs = ([line(words) for words in side] for side in (hypotheses, references))
+    hyps, *refs = ([line(words) for words in side] for side in (hypotheses, references, *others))
     scorer = rouge_scorer.RougeScorer(list(ROUGES), tokenizer=_Split())
-    scores = [scorer.score(ref, hyp) for hyp, ref in zip(hyps, refs, strict=True)]
+    scores = [scorer.score_multi(own, hyp) for hyp, *own in zip(hyps, *refs, strict=True)]
     stats = {name: np.array([float(score[name].fmeasure) for score in scores]) for name in ROUGES}
-    stats["reference_counts"] = _bleu_counts(hyps, refs)
+    stats["reference_counts"] = _bleu_counts(hyps, *refs)
     if sources is not None:
         srcs = [line(words) for words in sources]
         stats["source_counts"] = _bleu_counts(hyps, srcs)

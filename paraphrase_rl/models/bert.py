@@ -112,7 +112,7 @@ class CrossEncoder(nn.Module):
         `shared` marks tokens that occur in both sentences. Its vector starts at zero, and saves the
         encoder from learning exact matching from a few thousand pairs. The optional `neighbours`
         [B, S, 2] do the same for a token with the one before and the one after, and so show where
-        words have moved.
+        words have moved. The optional `overlaps` [B, F], from 0 to 1, describe the whole pair.
         """
         mask, segments = inputs["mask"], inputs["segments"]
         shared = self.param("shared", nn.initializers.zeros, self.shape.hidden_size)
@@ -130,4 +130,7 @@ class CrossEncoder(nn.Module):
             first = jnp.tanh(Linear(self.shape.hidden_size, name="pooler")(first))
         pooled = jnp.concatenate([first, means.mean(0), jnp.abs(means[0] - means[1])], -1)
         pooled *= dropout_mask(self, self.dropout, pooled.shape, pooled.dtype)
+        if "overlaps" in inputs:
+            hidden = nn.Dense(256, name="overlaps")(6 * inputs["overlaps"] - 3)
+            pooled = jnp.concatenate([pooled, nn.gelu(hidden)], -1)
         return nn.Dense(self.classes, kernel_init=nn.initializers.zeros, name="classifier")(pooled)

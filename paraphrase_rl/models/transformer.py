@@ -19,6 +19,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from paraphrase_rl.models import precision
 from paraphrase_rl.models.lora import Adapted
 from paraphrase_rl.objectives.likelihood import IMPOSSIBLE
 
@@ -257,16 +258,27 @@ class Transformer(nn.Module):
 
     def logits(self, features: Array, words: Array | None = None) -> Array:
         """A readout's features [..., D] to logits [..., V], or to those of the ids `words`."""
-        table = self.get_variable("params", "output", self.words)  # Most models tie the two.
-        table = (table if words is None else table[words]).astype(self.dtype)
         rows = self.decoder.norm(features.reshape(-1, self.shape.width)) * self.shape.output_scale
-        logits = jnp.einsum(
-            "nd,vd->nv", rows.astype(self.dtype), table, preferred_element_type=jnp.float32
-        )
+        chosen = slice(None) if words is None else words
+        narrow: Any = self.get_variable("params", "narrow_output")
+        if narrow:
+            logits = precision.product(rows, **{k: own[chosen] for k, own in narrow.items()})
+        else:
+            table = self.get_variable("params", "output", self.words)  # Most models tie the two.
+            operands = rows.astype(self.dtype), table[chosen].astype(self.dtype)
+            logits = jnp.einsum("nd,vd->nv", *operands, preferred_element_type=jnp.float32)
         bias: Array | None = self.get_variable("params", "output_bias")
         if bias is not None:
-            logits += bias if words is None else bias[words]
+            logits += bias[chosen]
         return logits.reshape(*features.shape[:-1], -1)
+
+
+def narrowed(weights: Any, kind: str) -> Any:
+    """Frozen weights in a `precision`. The table that words are looked up in stays as it is."""
+    if kind == "float32":
+        return weights
+    rest = precision.narrowed({k: own for k, own in weights.items() if k != "output"}, kind)
+    return rest | {"narrow_output": precision.narrow(weights.get("output", weights["words"]), kind)}
 
 
 def empty_cache(memory: Memory, count: int, length: int) -> Cache:

@@ -1,33 +1,40 @@
 """Finds clusters of paraphrases in a list: near neighbours first, then a detector."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Container, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
-from paraphrase_rl.errors import require
+from paraphrase_rl.retrieval.neighbours import Embedder, Index, Scorer, log_odds
 from paraphrase_rl.text import tokens
 
-Embedder = Callable[[Sequence[str]], np.ndarray]  # Texts to unit vectors [N, D].
-
-_LEAST_COSINE = 0.45  # Pairs with less in common are not worth the detector's time.
 _LEAST_MEAN_COSINE = 0.2  # Between two clusters that would have more than _FEW members together.
 _FEW = 4
+_MOST_ODDS = 8.0
 
 
-def candidates(vectors: np.ndarray, neighbours: int) -> np.ndarray:
+class Trust(NamedTuple):
+    """What an embedder's cosine is good for."""
+
+    least: float  # In a long list, pairs with less in common are not worth the detector's time.
+    slope: float = 0.0  # What a cosine adds to the detector's log-odds, as it rises above `even`.
+    even: float = 0.0
+
+    def weighed(self, chances: np.ndarray, cosines: np.ndarray) -> np.ndarray:
+        if not self.slope:
+            return chances
+        return expit(log_odds(chances, _MOST_ODDS) + self.slope * (cosines - self.even))
+
+
+LEXICAL, SEMANTIC = Trust(0.45), Trust(0.6, 8.0, 0.8)
+
+
+def candidates(vectors: np.ndarray, neighbours: int, least: float) -> np.ndarray:
     """Pairs of positions [M, 2] that are worth judging, each once."""
-    faiss, (count, dimensions) = require("faiss", "mine"), vectors.shape
-    if count < 20_000:
-        index = faiss.IndexFlatIP(dimensions)
-    else:
-        lists = int(count**0.5)
-        index = faiss.index_factory(dimensions, f"IVF{lists},Flat", faiss.METRIC_INNER_PRODUCT)
-        index.train(vectors)
-        index.nprobe = 24
-    index.add(vectors)
-    cosines, found = index.search(vectors, min(neighbours + 1, count))
-    own = np.broadcast_to(np.arange(count)[:, None], found.shape)
-    least = _LEAST_COSINE if count > 1000 else -1.0
+    cosines, found = Index(vectors).search(vectors, neighbours + 1)
+    own = np.broadcast_to(np.arange(len(vectors))[:, None], found.shape)
+    least = least if len(vectors) > 1000 else -1.0
     pairs = np.stack([own, found], -1)[(found != own) & (found >= 0) & (cosines >= least)]
     return np.unique(np.sort(pairs, 1), axis=0)
 
@@ -65,23 +72,29 @@ def cluster(
 def mine(
     sentences: Sequence[str],
     embed: Embedder,
-    judge: Callable[[Sequence[tuple[str, str]]], np.ndarray],
+    judge: Scorer,
     threshold: float,
     neighbours: int,
+    trust: Trust = LEXICAL,
+    unread: Container[str] = (),
 ) -> list[list[int]]:
-    """Clusters of two or more positions, largest first. Equal wordings always share a cluster."""
+    """Clusters of two or more positions, largest first. Equal wordings always share a cluster,
+    and that is all that the sentences in `unread` do."""
     positions: dict[str, list[int]] = {}
     for i, sentence in enumerate(sentences):
         if sentence:
             positions.setdefault(tokens.wording(sentence), []).append(i)
-    groups = list(positions.values())
+    groups = [group for group in positions.values() if sentences[group[0]] not in unread]
+    found = [group for group in positions.values() if sentences[group[0]] in unread]
     distinct = [sentences[group[0]] for group in groups]
     if len(distinct) < 2:
-        return [group for group in groups if len(group) > 1]
+        return [group for group in groups + found if len(group) > 1]
     vectors = embed(distinct)
-    pairs = candidates(vectors, neighbours)
+    pairs = candidates(vectors, neighbours, trust.least)
     chances = judge([(distinct[a], distinct[b]) for a, b in pairs])
+    chances = trust.weighed(chances, np.array([vectors[a] @ vectors[b] for a, b in pairs]))
     merged: dict[int, list[int]] = {}
     for group, owner in zip(groups, cluster(vectors, pairs, chances, threshold), strict=True):
         merged.setdefault(owner, []).extend(group)
-    return sorted((sorted(c) for c in merged.values() if len(c) > 1), key=lambda c: (-len(c), c))
+    found += merged.values()
+    return sorted((sorted(c) for c in found if len(c) > 1), key=lambda c: (-len(c), c))

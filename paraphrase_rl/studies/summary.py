@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from paraphrase_rl.generation import scoring
+from paraphrase_rl.metrics.evaluation import Evaluation
 from paraphrase_rl.studies import statistics
 
 _DETECTION = ("accuracy", "precision", "recall", "f1", "macro_f1", "one_vs_rest_accuracy")
@@ -83,4 +84,30 @@ def summarise(runs: Sequence[Run], baseline: str, folds: bool) -> dict[str, Any]
         "steps": {row: [run.scores["step"] for run in group] for row, group in groups.items()},
         "sources_seen": float(np.mean([run.scores["sources_seen"] for run in first])),
         "signature": first[0].scores["signature"],
+    }
+
+
+def paired(first: Evaluation, second: Evaluation) -> dict[str, Any]:
+    """Two evaluations on the same pairs. A difference is the second's score less the first's."""
+    a, b = (_metrics(own.scores) for own in (first, second))
+    ours, theirs = (statistics.resample([own.statistics]) for own in (first, second))
+    metrics = {}
+    for name in (name for name in a if name in b):
+        cell: dict[str, Any] = {
+            "first": a[name],
+            "second": b[name],
+            "difference": b[name] - a[name],
+        }
+        cell |= {"interval": None, "p_value": None}
+        if name in ours and name in theirs:
+            draws = theirs[name] - ours[name]
+            cell |= {"interval": statistics.interval(draws), "p_value": statistics.p_value(draws)}
+        metrics[name] = cell
+    return {
+        "first": first.scores["model"],
+        "second": second.scores["model"],
+        "pairs": first.scores["pairs"],
+        "metrics": metrics,
+        "baselines": {k: _metrics(own) for k, own in first.scores["baselines"].items() if own},
+        "sources_seen": [own.scores["sources_seen"] for own in (first, second)],
     }

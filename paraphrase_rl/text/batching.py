@@ -49,6 +49,25 @@ def sorted_batches(
     return [(rows, int(padded[rows[rows >= 0]].max())) for rows in table]
 
 
+def separate_batches(
+    lengths: np.ndarray, sizes: tuple[int, int], edges: Sequence[int]
+) -> list[tuple[np.ndarray, int]]:
+    """As `sorted_batches`, but a row's padded length depends on its own length alone. Another
+    length rounds sums differently, and int8 would magnify that into another answer.
+
+    The second of `sizes` serves where few rows are left, so that little is wasted on padding.
+    """
+    padded, batches = np.asarray(edges)[np.searchsorted(edges, lengths)], []
+    for edge in np.unique(padded).tolist():
+        rows = np.flatnonzero(padded == edge)
+        rows = rows[np.argsort(lengths[rows], kind="stable")]
+        while len(rows):
+            size = sizes[0] if 2 * len(rows) > sizes[0] else min(sizes)
+            own, rows = rows[:size], rows[size:]
+            batches.append((np.pad(own, (0, size - len(own)), constant_values=-1), edge))
+    return batches
+
+
 class Schedule:
     """Shuffled epochs of length-bucketed batches; every example comes once an epoch."""
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -75,13 +75,15 @@ def hold_out(pairs: list[Pair]) -> tuple[list[Pair], list[Pair]]:
     return splits.fold(pairs, parts - 1, parts, seed=1)
 
 
-def _sentences(settings: DataSettings) -> list[Pair]:
+def _sentences(settings: DataSettings, given: list[Pair] | None) -> list[Pair]:
     # The column flags describe the pairs' files, if there are any.
     options = ReadOptions() if settings.train or settings.dir else read_options(settings)
     records = (record for path in settings.sentences for record in read_sentences(path, options))
-    texts = dict.fromkeys(record.sentences[0] for record in records if record.sentences[0])
-    if settings.sentences and len(texts) < 2:
-        raise UserError(f"{settings.sentences[0]}: too few sentences to train and validate on")
+    every = [pair.first for pair in given or ()] + [record.sentences[0] for record in records]
+    texts = dict.fromkeys(filter(None, every))
+    if (settings.sentences or given is not None) and len(texts) < 2:
+        name = (*settings.sentences, "sentences")[0]
+        raise UserError(f"{name}: too few sentences to train and validate on")
     return _subset([Pair(text, "") for text in texts], settings.limit)
 
 
@@ -91,7 +93,7 @@ def _weighted(pairs: list[Pair], weight: float) -> list[Pair]:
     return pairs * times + (_subset(pairs, rest) if rest else [])
 
 
-def mixed(data: Data, settings: DataSettings) -> Data:
+def mixed(data: Data, settings: DataSettings, has_valid: bool = False) -> Data:
     """A detector's data with the files of `more`, and each file at its weight. Without validation
     data of the user's, each file gives its share. No added pair repeats a held-out one."""
     if not (settings.more or settings.weights):
@@ -99,7 +101,7 @@ def mixed(data: Data, settings: DataSettings) -> Data:
     parts, valid = [data.train], list(data.valid)
     for path in settings.more:
         pairs = _subset(read_labelled(path, ReadOptions()), settings.limit)
-        if len(pairs) >= 10 and not locate(settings, "valid"):
+        if len(pairs) >= 10 and not (has_valid or locate(settings, "valid")):
             pairs, held = hold_out(pairs)
             valid += held
         parts.append(pairs)
@@ -113,9 +115,16 @@ def mixed(data: Data, settings: DataSettings) -> Data:
     return dataclasses.replace(data, train=train, valid=valid)
 
 
-def load(settings: DataSettings, read: Callable[[str, ReadOptions], list[Pair]]) -> Data:
-    """Folds and cuts have a seed of their own, so that runs with other seeds share them."""
-    paths, sentences = [locate(settings, split) for split in _STEMS], _sentences(settings)
+def load(
+    settings: DataSettings,
+    read: Callable[[str, ReadOptions], list[Pair]],
+    given: Mapping[str, list[Pair]] | None = None,
+) -> Data:
+    """`given` holds any splits that are in memory already. Folds and cuts have a seed of their own,
+    so that runs with other seeds share them."""
+    given = given or {}
+    paths = ["pairs" if split in given else locate(settings, split) for split in _STEMS]
+    sentences = _sentences(settings, given.get("sentences"))
     if sentences and not (paths[0] or settings.dir):
         return Data([], [], [], sentences)
     if not paths[0]:
@@ -129,8 +138,8 @@ def load(settings: DataSettings, read: Callable[[str, ReadOptions], list[Pair]])
         except OnlyHeader:
             return []
 
-    train = _subset(read(paths[0], options), settings.limit)
-    valid, test = map(held_out, paths[1:])
+    train = _subset(given.get("train") or read(paths[0], options), settings.limit)
+    valid, test = given.get("valid") or held_out(paths[1]), held_out(paths[2])
     if settings.folds:
         train, test = splits.fold(train, settings.fold, settings.folds, seed=0)
     if len(train) < (1 if valid else 2):

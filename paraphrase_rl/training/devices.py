@@ -10,6 +10,7 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from paraphrase_rl import environment
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.models.precision import PRECISIONS
 from paraphrase_rl.settings import Settings
@@ -21,10 +22,15 @@ _DETERMINISTIC = "--xla_gpu_deterministic_ops=true"
 
 
 def configure(config: Settings) -> None:
-    """Applies `deterministic` and `distributed`. It must come before JAX's first computation."""
-    flags = os.environ.get("XLA_FLAGS", "")
-    if config.deterministic and _DETERMINISTIC not in flags:
-        os.environ["XLA_FLAGS"] = f"{flags} {_DETERMINISTIC}".strip()
+    """Applies `distributed` and `deterministic`. It must come before JAX's first computation."""
+    _connect(config)
+    if config.deterministic and _DETERMINISTIC not in os.environ.get("XLA_FLAGS", ""):
+        flags = f"{os.environ.get('XLA_FLAGS', '')} {_DETERMINISTIC}".strip()
+        with environment.temporarily(XLA_FLAGS=flags):
+            jax.jit(lambda: 0)()  # XLA reads its flags once, and at the latest now.
+
+
+def _connect(config: Settings) -> None:
     hosts = config.distributed
     if jax.distributed.is_initialized():
         return

@@ -1,22 +1,26 @@
 """A frozen BERT-family encoder with LoRA adapters. A run stores only the adapters and the head."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jax
 import numpy as np
 import regex
 
+from paraphrase_rl.detection import features
 from paraphrase_rl.detection.families.pretrained import Joiner
-from paraphrase_rl.detection.family import Examples, Pairs, example_inputs
+from paraphrase_rl.detection.family import Examples, Inputs, Pairs, example_inputs
 from paraphrase_rl.models import lora, precision
 from paraphrase_rl.models.bert import CrossEncoder, unstacked
 from paraphrase_rl.pretrained import encoders, hub
 from paraphrase_rl.settings import Settings
+from paraphrase_rl.text import batching
+from paraphrase_rl.text.vocabulary import Vocabulary
 
 # Public corpora often come tokenised. Read as they stand, the spaces would give their labels away.
 _TOKENISED = regex.compile(r"(?<=\S) (?=[.,?!:;%)](?: |$)|(?:'s|'m|'re|'ve|'ll|'d|n't)\b)|(?<=\() ")
+_NO_WORDS, _MOST_CHARACTERS = Vocabulary(()), 1000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,10 +28,19 @@ class Model:
     base: str
     lora_rank: int
     dropout: float
+    overlaps: bool
 
 
 def _natural(text: str) -> str:
     return _TOKENISED.sub("", regex.sub(r"`` ?| ?''", '"', text))
+
+
+def _overlaps(pair: Sequence[str]) -> list[float]:
+    """`compare`'s features of a whole pair. With no vocabulary, all words are equally rare."""
+    sides = (
+        features.analyse(text[:_MOST_CHARACTERS], _NO_WORDS) for text in features.ordered(pair)
+    )
+    return features.compare(*sides)[2]
 
 
 class Adapted:
@@ -47,7 +60,16 @@ class Adapted:
         self.module = CrossEncoder(encoder.shape, classes, self._model.dropout, pooler=pooler)
 
     def encode(self, pairs: Pairs) -> Examples:
-        return self._joiner([[_natural(text) for text in pair[:2]] for pair in pairs])
+        pairs = [[_natural(text) for text in pair[:2]] for pair in pairs]
+        joined = self._joiner(pairs)
+        if not self._model.overlaps:
+            return joined
+        table = np.array([_overlaps(pair) for pair in pairs], np.float32)
+
+        def batch(rows: np.ndarray, length: int) -> Inputs:
+            return joined.batch(rows, length) | {"overlaps": batching.take(table, rows)}
+
+        return dataclasses.replace(joined, batch=batch)
 
     def frozen(self) -> Any:
         return precision.narrowed(self._weights, self._dtype)
@@ -57,6 +79,9 @@ class Adapted:
         shapes = jax.eval_shape(self.module.init, key, example_inputs(self))["params"]
         own = {name: part for name, part in shapes.items() if name not in self._weights}
         params = jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), own)
+        if self._model.overlaps:
+            shape = params["overlaps"]["kernel"].shape
+            params["overlaps"]["kernel"] = jax.nn.initializers.lecun_normal()(key, shape)
         if self._verdict is not None:
             params["classifier"]["kernel"][: len(self._verdict), 0] = self._verdict / 2
         return params | {"bert": lora.adapters(key, self._weights["bert"], self._model.lora_rank)}

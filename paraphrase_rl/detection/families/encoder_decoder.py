@@ -11,10 +11,10 @@ import numpy as np
 from paraphrase_rl.detection.family import (
     Examples,
     Pairs,
+    Whole,
     cut_evenly,
     example_inputs,
 )
-from paraphrase_rl.detection.family import Whole
 from paraphrase_rl.models.gnmt import EncoderDecoderClassifier, uniform_init
 from paraphrase_rl.settings import Settings
 from paraphrase_rl.text import batching, tokens

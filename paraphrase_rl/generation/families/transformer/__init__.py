@@ -82,11 +82,18 @@ class Transformer(Family):
             raise UserError(f"config.text.max_length must be below {shape.positions} for this base")
         if shape.bart:
             self.longest_output = shape.positions
-        module = transformer.Transformer(shape, self._model.dropout, jnp.dtype(settings.dtype))
+        # Under LoRA, bfloat16 is the frozen kernels' precision, and all else stays in float32.
+        dtype = jnp.dtype("float32" if self._model.lora_rank else settings.dtype)
+        module = transformer.Transformer(shape, self._model.dropout, dtype)
         self.network = TransformerNetwork(module, marks)
         words = tokens.TOKENIZERS[notes["tokenizer"]]
         self.codec = PieceCodec(self._base.tokenizer(), self._model.prompt, marks, length, words)
-        self.frozen = seq2seq.weights(self._base) if self._model.lora_rank else None
+
+    @functools.cached_property
+    def frozen(self) -> Params:
+        if not self._model.lora_rank:
+            return None
+        return transformer.narrowed(seq2seq.weights(self._base), self._settings.dtype)
 
     @classmethod
     def create(cls, settings: Settings, data: Data, origin: store.Stored | None) -> Self:
@@ -102,15 +109,19 @@ class Transformer(Family):
         return cls(stored.config, stored.meta)
 
     def init(self, key: Array) -> Params:
-        if not self.frozen:
-            return seq2seq.weights(self._base)
-        adapters = lora.adapters(key, self.frozen, self._model.lora_rank)
-        return lora.overlay(adapters, {"decoder": {"norm": self.frozen["decoder"]["norm"]}})
+        weights = seq2seq.weights(self._base)
+        if not self._model.lora_rank:
+            return weights
+        adapters = lora.adapters(key, weights, self._model.lora_rank)
+        return lora.overlay(adapters, {"decoder": {"norm": weights["decoder"]["norm"]}})
 
     def for_prediction(self, params: Params) -> tuple[Params, Params]:
-        weights, self.frozen = lora.overlay(self.frozen or {}, params), None
+        weights = lora.overlay(seq2seq.weights(self._base) if self._model.lora_rank else {}, params)
         lora.merge(weights)
         return None, weights
+
+    def narrowed(self, weights: tuple[Params, Params], precision: str) -> tuple[Params, Params]:
+        return None, transformer.narrowed(weights[1], precision)
 
     @functools.cached_property
     def _table(self) -> np.ndarray:
