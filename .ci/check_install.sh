@@ -16,5 +16,7 @@ paraphrase-rl generate --model run --decode greedy "How can I improve my English
 paraphrase-rl generate --model english-generator "How can I improve my English?" | grep English
 paraphrase-rl generate --json "Please cancel my subscription." | grep general-generator
 paraphrase-rl detect "How can I learn to swim?" "How do I learn swimming?" | grep '^P'
+echo "How do I reset my password?" > faq.txt
+paraphrase-rl match --against faq.txt "I forgot my password" | grep reset
 # A missing extra is named, with its install command.
 (paraphrase-rl report run --out run.html 2>&1 || true) | grep -F "pip install '.[report]'"

@@ -68,7 +68,7 @@ examples() {
     < experiments/questions.txt | $RL generate --model english-generator --input - --json > "$OUT/examples.jsonl"
 }
 
-mining() { $PYTHON -m benchmarks.mining --data "$DATA" --out "$OUT/mining.json"; }
+mining() { $PYTHON -m benchmarks.mining --quick --data "$DATA" --out "$OUT/mining.json"; }
 
 # ablate STUDY
 ablate() {

@@ -12,6 +12,7 @@ from experiments import (
     general_tables,
     generation_tables,
     liu_tables,
+    ready_tables,
     senthil_tables,
     speed_tables,
 )
@@ -19,7 +20,7 @@ from experiments.results import ROOT
 
 PAGES = (
     "README.md",
-    *(f"docs/{name}.md" for name in ("paraphrase", "augment", "rewrite", "results")),
+    *(f"docs/{name}.md" for name in ("paraphrase", "augment", "rewrite", "detect", "results")),
     *(f"docs/{name}.md" for name in ("papers", "english-generator", "performance")),
 )
 _MODULES = (
@@ -27,6 +28,7 @@ _MODULES = (
     generation_tables,
     detection_tables,
     liu_tables,
+    ready_tables,
     senthil_tables,
     speed_tables,
 )

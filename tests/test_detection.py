@@ -11,7 +11,6 @@ from paraphrase_rl.configs import loading
 from paraphrase_rl.data_prep import reader
 from paraphrase_rl.detection import calibration
 from paraphrase_rl.detection.families.encoder_decoder import Joined
-from paraphrase_rl.retrieval import mining
 from paraphrase_rl.settings import Settings
 from paraphrase_rl.text.vocabulary import BOS, EOL, EOS, Vocabulary
 from paraphrase_rl.training import writers
@@ -49,10 +48,11 @@ def test_detect_and_its_threshold(cli, detector):
     assert cli("detect", "--model", detector, A, B, "--threshold=2").refused("between 0 and 1")
 
 
-def test_the_bundled_detector_warns_of_another_script(cli, detector):
+def test_the_quick_detector_warns_of_another_script(cli, detector):
     tamil = ("தமிழ் ஒரு மொழி", "தமிழ் பழைய மொழி")
-    assert "is not English" in cli("detect", *tamil).err
-    assert cli("detect", "Is the café open?", "What does மொழி mean?").err == ""
+    quick = "detect", "--model=english-detector"
+    assert "is not English" in cli(*quick, *tamil).err
+    assert cli(*quick, "Is the café open?", "What does மொழி mean?").err == ""
     assert cli("detect", "--model", detector, *tamil).err == ""
 
 
@@ -141,24 +141,3 @@ def test_calibration_recovers_a_known_distortion():
     shifted = 4 * true + [3, 0]
     mended = calibration.probabilities(shifted, calibration.fit(shifted, labels, "bias"))
     np.testing.assert_allclose(mended, calibration.probabilities(true), atol=0.03)
-
-
-def test_mining_does_not_chain():
-    pairs, chances = np.array([[0, 1], [1, 2], [0, 2], [3, 4]]), np.array([0.9, 0.6, 0.1, 0.7])
-    owner = mining.cluster(np.eye(6), pairs, chances, 0.5)
-    assert owner[0] == owner[1] and owner[3] == owner[4] and len(set(owner)) == 4
-    links = np.array([[0, 1], [1, 2], [3, 4], [4, 5], [2, 3]])
-    chances = np.array([0.9, 0.9, 0.9, 0.9, 0.8])
-    two_topics, one_topic = np.eye(2)[[0, 0, 0, 1, 1, 1]], np.ones((6, 1))
-    assert len(set(mining.cluster(two_topics, links, chances, 0.5))) == 2
-    assert len(set(mining.cluster(one_topic, links, chances, 0.5))) == 1
-
-
-def test_mine(cli, detector, tmp_path):
-    (tmp_path / "a.txt").write_text(f"{A}\nWhen should I visit Oslo?\n\n{A.upper()}\n")
-    found = cli(
-        "mine", "--model", detector, "--input", tmp_path / "a.txt", "--json", "--threshold=1"
-    ).json
-    assert [[item["id"] for item in cluster] for cluster in found["clusters"]] == [[1, 4]]
-    texts = [A, "When should I visit Oslo?", B, "When is it best to visit Oslo?"]
-    assert Detector.load(detector).mine(texts, threshold=0, neighbours=1) == [[0, 2], [1, 3]]

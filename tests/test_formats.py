@@ -42,7 +42,10 @@ def test_a_work_directory_resumes(cli, tmp_path):
 
 def test_the_bundled_detector_is_the_default_and_has_a_card():
     pairs = [("How can I learn to swim?", "How do I learn swimming?"), (QUESTION, "Where is Oslo?")]
-    assert [answer.label for answer in Detector.load().predict(pairs)] == ["P", "NP"]
+    assert [answer.label for answer in Detector.load("english-detector").predict(pairs)] == [
+        "P",
+        "NP",
+    ]
     folders = assets.models().values()
     assert all((folder / "README.md").is_file() for folder in folders)
     assert sum(path.stat().st_size for folder in folders for path in folder.iterdir()) < 40e6

@@ -82,6 +82,18 @@ def test_without_a_network_only_the_default_falls_back(offline):
     assert "facebook/bart-base" in line and "no connection" in line
 
 
+def test_without_a_network_the_quick_detector_serves(offline, tmp_path):
+    (tmp_path / "faq.txt").write_text("How do I fix my tent?\nWhere is Oslo?\n")
+    pair, faq = ("How do I fix my tent?", "How can I fix a tent?"), tmp_path / "faq.txt"
+    for command in (("detect", *pair), ("match", pair[1], "--against", faq)):
+        out, err = finish(start(*command, "--json", env=offline))
+        assert json.loads(out)["model"] == "english-detector"
+        assert err.count("\n") == 1 and "no connection" in err
+    assert [own["id"] for own in json.loads(out)["matches"]] == [1]
+    err = finish(start("detect", "--model=general-detector", *pair, env=offline), 2)[1]
+    assert "nli-MiniLM2" in err and err.count("\n") == 1
+
+
 def test_a_slip_in_a_bundled_name_asks_no_hub(cli):
     assert cli("generate", "--model=general-generater", "x").refused("'general-generator'")
 

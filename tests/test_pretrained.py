@@ -83,8 +83,8 @@ def test_score_offers_bertscore(cli, tmp_path):
 
 
 def test_a_long_pair_is_cut_without_keeping_the_rest():
-    predictor, joined = Detector.load(FIXTURES / "format-1" / "pretrained")._predictor, []
-    real = predictor.family.tokenizer
+    predictor, joined = Detector.load(FIXTURES / "format-1" / "pretrained")._router.named, []
+    real = predictor.family._joiner.tokenizer
 
     class Watched:
         encode, num_special_tokens_to_add = real.encode, real.num_special_tokens_to_add
@@ -93,7 +93,7 @@ def test_a_long_pair_is_cut_without_keeping_the_rest():
             joined.append(real.post_process(*sides))
             return joined[-1]
 
-    predictor.family.tokenizer = Watched()
+    predictor.family._joiner.tokenizer = Watched()
     assert predictor.probabilities([("how can i " * 300, "what is the " * 300)])[1].all()
     assert len(joined[0].overflowing) <= 3
 
