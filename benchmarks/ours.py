@@ -109,8 +109,7 @@ def build(data: Path) -> Suite:
     endless["projection"]["bias"][EOS] = IMPOSSIBLE
     endless = jax.device_put(endless)
     sources = sorted(trainer.valid.sources[:SENTENCES], key=lambda source: len(source.words))
-    room = trainer.family.sequences_at_once
-    searcher = search.Searcher(trainer.family.network, codec, (None, endless), room)
+    searcher = search.Searcher(trainer.family.network, codec, (None, endless), trainer.family.room)
     beam = search.Search("beam", 5, limit, block_ngram=0)
 
     def decode() -> None:

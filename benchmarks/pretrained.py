@@ -1,6 +1,7 @@
 """Our side of the pretrained models' benchmark, through the API and the real trainer's step."""
 
 import functools
+import random
 import timeit
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import paraphrase_rl as prl
 from benchmarks.ours import Work, steps
 from paraphrase_rl import runs
 from paraphrase_rl.configs import base, loading
+from paraphrase_rl.data_prep import reader
 from paraphrase_rl.generation import trainer
 from paraphrase_rl.models import precision
 from paraphrase_rl.pretrained import hub
@@ -62,7 +64,8 @@ def build(data: Path, scratch: Path) -> tuple[dict[str, Work], dict[str, Any]]:
     """Our work by name, and the peers' workload."""
     export = scratch / "export"
     runs.export_huggingface(runs.open_model(_GENERATOR), export)
-    texts = [pair.first for pair in prl.read_pairs(data / "general/valid.tsv")[:SENTENCES]]
+    records = reader.read_sentences(str(data / "general/sentences.tsv"))
+    texts = random.Random(0).sample([record.sentences[0] for record in records], SENTENCES)
     pairs = [pair[:2] for pair in prl.read_pairs(data / "qqp/valid.tsv")[:PAIRS]]
 
     def decoding(kind: str | None, decode: str = "beam") -> Work:

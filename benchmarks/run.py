@@ -68,14 +68,17 @@ def _take_turns(
 def side_by_side(data: Path, python: str, rounds: int, scratch: Path) -> dict[str, Any]:
     import jax
 
-    from benchmarks import ours, pretrained
+    from benchmarks import ours, pretrained, profiles
 
     suite = ours.build(data)
     seconds: Seconds = {}
+    profiled: dict[str, Any] = {}
     for work, workload in ((suite.work, suite.workload), pretrained.build(data, scratch)):
         files.write_json(scratch / "workload.json", workload)
         timed, version = _take_turns(work, scratch / "workload.json", python, rounds)
         seconds |= timed
+        if jax.default_backend() == "cpu":
+            profiled |= {name: profiles.shares(own) for name, own in work.items()}
     median = {name: statistics.median(times[1:]) for name, times in seconds.items()}
     each = {
         name: [a / b for a, b in zip(seconds[top][1:], seconds[bottom][1:], strict=True)]
@@ -92,7 +95,9 @@ def side_by_side(data: Path, python: str, rounds: int, scratch: Path) -> dict[st
         name: 1e-7 * count / median[name] / rates[narrow.get(name, "float32")]
         for name, count in flops.items()
     }
-    rewards = sum(suite.reward_seconds[ours.RL_BATCHES :]) / sum(seconds["rl"][1:])
+    rewards = sum(suite.reward_seconds[ours.RL_BATCHES :][: rounds * ours.RL_BATCHES]) / sum(
+        seconds["rl"][1:]
+    )
     return {
         "ratios": {name: statistics.median(values) for name, values in each.items()},
         "ratio_ranges": {name: [min(values), max(values)] for name, values in each.items()},
@@ -104,6 +109,7 @@ def side_by_side(data: Path, python: str, rounds: int, scratch: Path) -> dict[st
         "product_gflops": rates,
         "train_share_of_matmul_percent": shares["train"],
         "share_of_limit_percent": shares,
+        "profiles": profiled,
         "rounds": rounds,
         **_machine(),
         "ours": f"JAX {jax.__version__} on {jax.devices()[0].device_kind}",

@@ -62,7 +62,11 @@ def test_the_tutorial(tmp_path):
     shell("".join(blocks("docs/tutorial.md", "sh")), tmp_path)
     assert (tmp_path / "augmented.csv").read_text().startswith("id,source,paraphrase")
     assert [line[:2] for line in (tmp_path / "distinct.tsv").open()] == ["id", "a1", "a2"]
-    assert [row["match_id"] for row in csv.DictReader((tmp_path / "answers.csv").open())] == ["a1", "a2", ""]
+    assert [row["match_id"] for row in csv.DictReader((tmp_path / "answers.csv").open())] == [
+        "a1",
+        "a2",
+        "",
+    ]
     assert "Worst errors" in (tmp_path / "report.html").read_text("utf-8")
 
 

@@ -1,5 +1,6 @@
 """BART and T5: against `transformers`, and through every command."""
 
+import dataclasses
 import json
 import os
 import shutil
@@ -13,7 +14,7 @@ from support import GENERATORS, PEER, TRANSFORMER, assert_bitwise_equal, checkpo
 from paraphrase_rl import Paraphraser, runs
 from paraphrase_rl.generation.policy import teach
 from paraphrase_rl.generation.predictor import Predictor
-from paraphrase_rl.generation.search import Search, decode_batch
+from paraphrase_rl.generation.search import Room, Search, decode_batch
 from paraphrase_rl.storage import store
 from paraphrase_rl.text import style
 from paraphrase_rl.training import writers
@@ -72,6 +73,21 @@ def test_the_cache_gives_each_sequence_the_likelihood_that_forcing_does(kind, ho
     expected = np.where(tokens != network.marks.pad, forced(weights), 0).sum(-1)
     np.testing.assert_allclose(totals, expected, atol=1e-3)
     assert len({tuple(row) for row in tokens[0].tolist()}) > 1
+
+
+@pytest.mark.parametrize("method", ["beam", "sample"])
+def test_an_output_that_outgrows_a_short_source_s_room_is_searched_again(method):
+    predictor = Predictor(runs.open_model(GENERATORS / "bart"))
+    sources, how = [predictor.read(text) for text in ("Hi", OTHER)], Search(method, 2, 24, 0)
+    whole, staged = (
+        dataclasses.replace(predictor.searcher("float32"), room=Room(2, short))
+        for short in ((), (6,))
+    )
+    expected = [[(own.text, own.length) for own in beam] for beam in whole(sources, how)]
+    assert max(length for _, length in expected[0]) > 10
+    assert [[(own.text, own.length) for own in beam] for beam in staged(sources, how)] == expected
+    hasty = staged(sources[:1], dataclasses.replace(how, patient=False))[0]
+    assert max(own.length for own in hasty) == 10
 
 
 def test_lora_learns_and_its_checkpoints_hold_no_base(transformer):

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from paraphrase_rl.api.detector import Detection as Detection
     from paraphrase_rl.api.detector import Detector as Detector
-    from paraphrase_rl.api.detector import Match as Match
-    from paraphrase_rl.api.detector import Matches as Matches
+    from paraphrase_rl.api.matches import Match as Match
+    from paraphrase_rl.api.matches import Matches as Matches
     from paraphrase_rl.api.measuring import compare as compare
     from paraphrase_rl.api.measuring import evaluate as evaluate
     from paraphrase_rl.api.pairs import read_pairs as read_pairs
@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from paraphrase_rl.objectives.rewards import Rollouts as Rollouts
 
 _NAMES = {
-    "api.detector": ("Detection", "Detector", "Match", "Matches"),
+    "api.detector": ("Detection", "Detector"),
+    "api.matches": ("Match", "Matches"),
     "api.measuring": ("compare", "evaluate"),
     "api.pairs": ("read_pairs",),
     "api.paraphraser": ("Paraphrase", "Paraphraser", "Paraphrases", "Rejection"),

@@ -1,22 +1,16 @@
-"""`Detector`, and the records that it gives."""
+"""`Detector`, and the record that `predict` gives."""
 
 import dataclasses
-import functools
-import logging
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from paraphrase_rl.api import duplicates, matches
 from paraphrase_rl.api.host import logging_untouched
 from paraphrase_rl.api.inputs import sentence, several
-from paraphrase_rl.api.routing import Route, Router
+from paraphrase_rl.api.routing import Router, by_script
 from paraphrase_rl.errors import UserError
-from paraphrase_rl.text import batching, scripts, tokens
-
-_log = logging.getLogger(__name__)
-_EMPTY = "the sentence is empty"
-MOST_MATCHES = 100
+from paraphrase_rl.text import scripts
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,42 +24,9 @@ class Detection:
     model: str = dataclasses.field(default="", compare=False)
 
 
-@dataclasses.dataclass(frozen=True)
-class Match:
-    id: str | int
-    text: str
-    score: float  # From 0 to 1.
-    fields: dict[str, Any] = dataclasses.field(default_factory=dict)
-
-
-@dataclasses.dataclass(frozen=True)
-class Matches:
-    id: str | int
-    text: str
-    matches: list[Match]  # Best first; empty if no entry is near enough.
-    reason: str | None = None  # Why the input was not read, if it was not.
-    truncated: bool = False
-    fields: dict[str, Any] = dataclasses.field(default_factory=dict)
-    model: str = dataclasses.field(default="", compare=False)
-
-
-@dataclasses.dataclass(frozen=True)
-class Mined:
-    clusters: list[list[int]]
-    reasons: dict[int, str]  # By position, for the texts that only an exact repeat can join.
-    models: list[str]  # For each text.
-
-
 def _check_threshold(threshold: float | None) -> None:
     if threshold is not None and not 0 <= threshold <= 1:
         raise UserError(f"the threshold must be between 0 and 1, not {threshold}")
-
-
-def _by_script(found: Iterable[str]) -> dict[str, list[int]]:
-    rows = defaultdict(list)
-    for i, script in enumerate(found):
-        rows[script].append(i)
-    return rows
 
 
 class Detector:
@@ -102,7 +63,7 @@ class Detector:
                 raise UserError("predict takes a list of pairs, as in [(first, second)]")
             texts.append([sentence(text) for text in pair])
         results = {}
-        for script, rows in _by_script(scripts.of_pair(*pair) for pair in texts).items():
+        for script, rows in by_script(scripts.of_pair(*pair) for pair in texts).items():
             model = self._router.predictor(script, " ".join(texts[rows[0]]))
             name, labels, limit = model.stored.name, model.labels, model.family.max_length
             for i in rows:
@@ -125,36 +86,11 @@ class Detector:
         threshold: float = 0.5,
         neighbours: int = 4,
         embedder: str | None = None,
-    ) -> Mined:
+    ) -> duplicates.Mined:
         """`mine`'s clusters, with the model that read each text or the reason why none did."""
-        from paraphrase_rl.retrieval import mining, tfidf  # SciPy is slow to import.
-
         _check_threshold(threshold)
         sentences = [sentence(text) for text in several(texts)]
-        named, models = self._router.named, [""] * len(sentences)
-        groups = _by_script(map(scripts.of, sentences))
-        routes = {
-            script: self._router.route(script, sentences[rows[0]], embedder)
-            for script, rows in groups.items()
-        }
-        if named and routes and not (route := next(iter(routes.values()))).encoder:
-            groups, routes = {"": list(range(len(sentences)))}, {"": route}
-        clusters, reasons = [], {i: _EMPTY for i, text in enumerate(sentences) if not text}
-        for script, rows in groups.items():
-            route, own = routes[script], [sentences[i] for i in rows]
-            model, unread = route.predictor, set()
-            if "base" in model.stored.meta:
-                unread = set(model.too_long(own))
-            for position, i in enumerate(rows):
-                models[i] = model.stored.name
-                if own[position] in unread:
-                    reasons[i] = f"the sentence is over {model.family.max_length // 2} tokens"
-            embed = route.embedder(own) if route.encoder else tfidf.embed
-            trust = mining.SEMANTIC if route.encoder and not route.spelling else mining.LEXICAL
-            judge = model.paraphrase_probability
-            found = mining.mine(own, embed, judge, threshold, neighbours, trust, unread)
-            clusters += [[rows[i] for i in cluster] for cluster in found]
-        return Mined(sorted(clusters, key=lambda c: (-len(c), c)), reasons, models)
+        return duplicates.find(self._router, sentences, threshold, neighbours, embedder)
 
     def mine(
         self,
@@ -178,55 +114,10 @@ class Detector:
         *,
         threshold: float = 0.5,
         embedder: str | None = None,
-    ) -> Callable[[Iterable[str]], list[Matches]]:
+    ) -> Callable[[Iterable[str]], list[matches.Matches]]:
         """`match` as a function of the inputs alone, which embeds the entries once."""
-        from paraphrase_rl.retrieval.matching import Matcher
-
         _check_threshold(threshold)
-        if not 1 <= k <= MOST_MATCHES:
-            raise UserError(f"k must be between 1 and {MOST_MATCHES}, not {k}")
-        entries = {i: own for i, text in enumerate(several(against), 1) if (own := sentence(text))}
-        if not entries:
-            raise UserError("there are no entries to match against")
-        ids, listed = list(entries), list(entries.values())
-        usual = Counter(map(scripts.of, listed)).most_common(1)[0][0]
-
-        @functools.cache
-        def prepared(route: Route) -> Matcher:
-            if route.encoder and (cut := sum(route.encoder.too_long(listed))):
-                limit = route.encoder.limit
-                _log.warning("%d entries are matched by their first %d tokens", cut, limit)
-            return Matcher(listed, route.embedder(listed), route.predictor.support)
-
-        def chunk(texts: list[str], first: int) -> list[Matches]:
-            results = {}
-            found = (usual if own == scripts.LATIN else own for own in map(scripts.of, texts))
-            for script, rows in _by_script(found).items():
-                route = self._router.route(script, texts[rows[0]], embedder)
-                encoder, name = route.encoder, route.predictor.stored.name
-                long = (
-                    encoder.too_long([texts[i] for i in rows]) if encoder else [False] * len(rows)
-                )
-                for i, cut in zip(rows, long, strict=True):
-                    reason = None if tokens.wording(texts[i]) else "the input has no words"
-                    if cut and encoder:
-                        reason = f"the input is over {encoder.limit} tokens, the most that is read"
-                    results[i] = Matches(first + i, texts[i], [], reason, cut, model=name)
-                rows = [i for i in rows if not results[i].reason]
-                ranked = prepared(route)([texts[i] for i in rows], k) if rows else []
-                for i, own in zip(rows, ranked, strict=True):
-                    results[i].matches.extend(
-                        Match(ids[j], listed[j], score) for j, score in own if score >= threshold
-                    )
-            return [results[i] for i in range(len(texts))]
-
-        def match(texts: Iterable[str]) -> list[Matches]:
-            results: list[Matches] = []
-            for own in batching.chunks(map(sentence, several(texts)), 1024):
-                results += chunk(own, len(results) + 1)
-            return results
-
-        return match
+        return matches.matcher(self._router, against, k, threshold, embedder)
 
     def match(
         self,
@@ -236,7 +127,7 @@ class Detector:
         *,
         threshold: float = 0.5,
         embedder: str | None = None,
-    ) -> list[Matches]:
+    ) -> list[matches.Matches]:
         """For each text, up to `k` entries of `against` whose score reaches `threshold`. Texts and
         entries have their positions, from 1, as ids."""
         return self.matcher(against, k, threshold=threshold, embedder=embedder)(texts)

@@ -2,7 +2,8 @@
 
 import functools
 import logging
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,13 @@ _INDIC_LANGUAGES = "Tamil, Malayalam, Hindi, Marathi and Punjabi"
 # three scripts: alone, it finds a Tamil sentence's paraphrase among 130 about one time in four.
 _SPELLING = {scripts.LATIN: 0.0, "Tamil": 0.8, "Malayalam": 0.8, "Gurmukhi": 0.8}
 _SOME_SPELLING = 0.3
+
+
+def by_script(found: Iterable[str]) -> dict[str, list[int]]:
+    rows = defaultdict(list)
+    for i, script in enumerate(found):
+        rows[script].append(i)
+    return rows
 
 
 class Route(NamedTuple):

@@ -14,6 +14,7 @@ from paraphrase_rl.data_prep.vectors import read_vectors
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.generation.codec import Codec
 from paraphrase_rl.generation.policy import Network, Params
+from paraphrase_rl.generation.search import Room
 from paraphrase_rl.generation.selection import Recipe
 from paraphrase_rl.settings import Settings
 from paraphrase_rl.storage.store import Stored
@@ -50,7 +51,7 @@ class Family(abc.ABC):
     phrases: np.ndarray | None = None  # See `text.phrases`.
     recipe = Recipe()
     longest_output = 2**31  # Tokens, where the model has a limit of its own.
-    sequences_at_once = 320  # What a search may hold in a laptop's memory.
+    room = Room()
     answers_beginnings = False  # Whether the raw decoders cut a long input, or decline it.
 
     @classmethod

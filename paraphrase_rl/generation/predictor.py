@@ -3,20 +3,20 @@
 import dataclasses
 import functools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import numpy as np
 
 from paraphrase_rl.errors import UserError
-from paraphrase_rl.generation import families, guards, selection
+from paraphrase_rl.generation import families, guarded, guards, selection
 from paraphrase_rl.generation.codec import tokenised
 from paraphrase_rl.generation.policy import Network, teach
-from paraphrase_rl.generation.search import Candidate, Search, Searcher
-from paraphrase_rl.generation.selection import Judge
+from paraphrase_rl.generation.search import Search, Searcher
+from paraphrase_rl.generation.selection import Answer, Judge
 from paraphrase_rl.judges import language
 from paraphrase_rl.storage import store
-from paraphrase_rl.text import batching, distance, markup, tokens
+from paraphrase_rl.text import batching, markup, tokens
 from paraphrase_rl.text.protection import Protected
 from paraphrase_rl.text.surface import Source
 from paraphrase_rl.training import devices
@@ -48,20 +48,6 @@ class Options:
             raise UserError(f"keep and diversity apply to guarded decoding, not to {self.decode}")
 
 
-class Answer(NamedTuple):
-    candidates: list[Candidate]
-    reason: str | None = None
-    truncated: bool = False
-    rejected: Sequence[tuple[str, str]] = ()  # Each text, with the objection to it.
-
-
-def _distance(source: Source, answer: Answer) -> float:
-    """How far the best candidate is from its source; below 0 if there is none."""
-    return (
-        distance.edit_distance(source.text, answer.candidates[0].text) if answer.candidates else -1
-    )
-
-
 @functools.partial(jax.jit, static_argnums=0)
 def _attend(
     network: Network, weights: tuple[Any, Any], source: jax.Array, target: jax.Array
@@ -88,11 +74,8 @@ class Predictor:
 
     def searcher(self, precision: str) -> Searcher:
         if precision not in self._searchers:
-            family, exact = self.family, precision == "float32"
-            weights = family.narrowed(self._weights, precision)
-            self._searchers[precision] = Searcher(
-                family.network, self.codec, weights, family.sequences_at_once, exact
-            )
+            family, weights = self.family, self.family.narrowed(self._weights, precision)
+            self._searchers[precision] = Searcher(family.network, self.codec, weights, family.room)
         return self._searchers[precision]
 
     def _length(self, source: Source) -> int:
@@ -144,45 +127,16 @@ class Predictor:
             "copying": copying[: len(written)].tolist(),
         }
 
-    def _guarded(
-        self, checks: Sequence[guards.Guard], options: Options, judge: Judge | None, width: int
-    ) -> list[Answer]:
-        sources = [check.source for check in checks]
-        how, short = self.search("beam", width, self.recipe.sibling_penalty), self.recipe.short
-        limits = [
-            short if 1.5 * self._length(own) <= short < self.max_length else self.max_length
-            for own in sources
-        ]
-        beams: dict[int, list[Candidate]] = {}
-        for limit in set(limits):
-            rows = [i for i, own in enumerate(limits) if own == limit]
-            part, search = [sources[i] for i in rows], dataclasses.replace(how, max_length=limit)
-            required, cost = (
-                [checks[i].required for i in rows],
-                self.recipe.copying * options.diversity,
-            )
-            free = map(self.codec.replaceable, part, required) if self.recipe.copying else ()
-            charges = [[cost * own for own in mask] for mask in free]
-            constraints = self.codec.constraints(part, required)
-            searcher = self.searcher(self.guarded_precision)
-            beams |= zip(rows, searcher(part, search, 0, constraints, charges), strict=True)
-        ranker = selection.Ranker(self.recipe, options.diversity, self.codec, self.family.phrases)
-        pools = [selection.Pool(check, beams[i], ranker) for i, check in enumerate(checks)]
-        selection.judge_best(pools, options.n, judge, self.recipe.detector)
-        return [
-            Answer(pool.passed[: options.n], pool.reason, False, pool.rejected) for pool in pools
-        ]
-
-    def _declined(self, source: Source, guarded: bool) -> Answer | None:
+    def _declined(self, source: Source, guarding: bool) -> Answer | None:
         if not any(map(tokens.is_word, source.words)):
             return Answer([], "the input has no words")
-        if (guarded or not self.family.answers_beginnings) and self._too_long(source):
+        if (guarding or not self.family.answers_beginnings) and self._too_long(source):
             reason = f"the input is over {self.max_length} tokens, the most this model reads"
             return Answer([], reason, truncated=True)
-        if guarded and not self.codec.understands(source):
+        if guarding and not self.codec.understands(source):
             return Answer([], "the model knows none of the input's words")
         known = self.stored.config.decode.language
-        if guarded and known and (other := language.foreign(source.text, known)):
+        if guarding and known and (other := language.foreign(source.text, known)):
             reason = (
                 f"the input seems to be in the language '{other}', and this model knows '{known}'"
             )
@@ -211,17 +165,13 @@ class Predictor:
             found = self._raw([sources[i] for i in rows], options, [marked[i] for i in rows])
             answers |= zip(rows, found, strict=True)
         else:
-            checks = {i: self._guard(sources[i], options, marked[i]) for i in rows}
-            narrow, wide = self.recipe.width, self.recipe.retry_width
-            least = self.recipe.retry_distance * options.diversity
-            for width in (narrow, wide) if 2 * options.n <= narrow else (wide,):
-                found = self._guarded([checks[i] for i in rows], options, judge, width)
-                for i, answer in zip(rows, found, strict=True):
-                    if i not in answers or _distance(sources[i], answer) >= _distance(
-                        sources[i], answers[i]
-                    ):
-                        answers[i] = answer
-                rows = [i for i in rows if _distance(sources[i], answers[i]) < least]
+            checks = [self._guard(sources[i], options, marked[i]) for i in rows]
+            how = self.search("beam", self.recipe.width, self.recipe.sibling_penalty)
+            ranker = selection.Ranker(
+                self.recipe, options.diversity, self.codec, self.family.phrases
+            )
+            decode = guarded.Decoder(self.searcher(self.guarded_precision), how, ranker, judge)
+            answers |= zip(rows, decode(checks, options.n), strict=True)
         return [answers[i] for i in range(len(sources))]
 
     def paraphrase(

@@ -39,6 +39,18 @@ class Search:
     block_ngram: int = 3
     length_power: float = 1.0
     sibling_penalty: float = 0.0
+    patient: bool = (
+        True  # Whether a short source whose output outgrows its room gets more.
+    )
+
+
+class Room(NamedTuple):
+    """What a search may hold at once."""
+
+    sequences: int = 320  # In a laptop's memory.
+    # A source that fits one of these lengths is padded to it, with room for an output half as long
+    # again. That pays where each step reads the whole room, as attention over a cache does.
+    short_sources: tuple[int, ...] = ()
 
 
 @functools.partial(jax.jit, static_argnums=(0, 1))
@@ -104,19 +116,20 @@ class Searcher:
     network: Network
     codec: Codec
     weights: tuple[Params, Params]  # Frozen and trained.
-    sequences_at_once: int
-    exact: bool = True  # Whether the weights are in float32.
+    room: Room
 
-    def _batches(self, lengths: np.ndarray, search: Search) -> list[tuple[np.ndarray, int]]:
-        cpu = jax.default_backend() == "cpu"
-        size = next((few for few in (1, 8) if len(lengths) <= few), 64)  # Few compilations.
-        room = self.sequences_at_once * (1 if cpu else _ACCELERATOR_ROOM)
-        size, edges = max(1, min(size, room // search.width)), [search.max_length]
-        # Only a long list repays compiling a second length. With narrow weights it would also
-        # change a source's answer: see `batching.separate_batches`.
-        if cpu and self.exact and len(lengths) >= 16 * size:
-            edges.insert(0, max(1, search.max_length // 2))
-        return batching.sorted_batches(lengths, size, edges)
+    def _batches(self, lengths: np.ndarray, search: Search) -> list[tuple[np.ndarray, int, int]]:
+        """Each batch's rows, padded length and longest output."""
+        cpu, limit = jax.default_backend() == "cpu", search.max_length
+        most = max(1, self.room.sequences * (1 if cpu else _ACCELERATOR_ROOM) // search.width)
+        if self.room.short_sources:
+            edges = batching.bucket_edges(self.room.short_sources, limit)
+            batches = batching.separate_batches(lengths, (most, 1 if cpu else min(most, 8)), edges)
+            return [(rows, edge, min(limit, edge * 3 // 2)) for rows, edge in batches]
+        # Few sizes, for few compilations. Only a long list repays compiling a second length.
+        size = min(most, next((few for few in (1, 8) if len(lengths) <= few), 64))
+        edges = [max(1, limit // 2), limit] if cpu and len(lengths) >= 16 * size else [limit]
+        return [(*batch, limit) for batch in batching.sorted_batches(lengths, size, edges)]
 
     def __call__(
         self,
@@ -127,14 +140,16 @@ class Searcher:
         charges: Sequence[Sequence[float]] = (),
     ) -> list[list[Candidate]]:
         """Candidates for each non-empty source. A source's result does not depend on the others."""
-        codec, marks = self.codec, self.codec.marks
-        ids = [own[: search.max_length] for own in codec.encode(sources)]
+        codec, marks, limit = self.codec, self.codec.marks, search.max_length
+        ids = [own[:limit] for own in codec.encode(sources)]
         seeds = np.zeros(len(ids), np.uint32)
         for i, source in enumerate(sources if search.method == "sample" else ()):
             seeds[i] = zlib.crc32(" ".join(codec.pieces(ids[i], source)).encode(), seed)
-        padded = batching.pad(ids, search.max_length, fill=marks.pad)
+        padded = batching.pad(ids, limit, fill=marks.pad)
         results: list[list[Candidate]] = [[] for _ in sources]
-        for rows, length in self._batches(np.array(list(map(len, ids))), search):
+        batches = self._batches(np.array(list(map(len, ids))), search)
+        while batches:
+            rows, length, room = batches.pop()
             filled = np.where(rows < 0, rows[0], rows)  # An empty row might never end.
             masks = None
             if constraints:
@@ -144,9 +159,8 @@ class Searcher:
             if charges:
                 costs = np.array([[*charges[row], *[0] * length][:length] for row in filled], "f4")
             inputs = padded[filled, :length], seeds[filled], masks, costs
-            tokens, totals = jax.device_get(
-                decode_batch(self.network, search, self.weights, *inputs)
-            )
+            how = dataclasses.replace(search, max_length=room, patient=True)
+            tokens, totals = jax.device_get(decode_batch(self.network, how, self.weights, *inputs))
             if costs is not None:  # They steer the search, and are no part of a score.
                 totals = totals + _charged(tokens, inputs[0], costs)
             counts = np.maximum((tokens != marks.pad).sum(-1), 1)
@@ -160,4 +174,7 @@ class Searcher:
                     if score > IMPOSSIBLE / 1e4
                 )
                 results[row] = [candidate for candidate in found if candidate.words]
+                # A search whose outputs all ended would have found the same with more room.
+                if search.patient and room < limit and (tokens[i] != marks.end).all(-1).any():
+                    batches.append((np.array([row]), limit, limit))
         return results

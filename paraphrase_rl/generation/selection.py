@@ -5,6 +5,7 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,7 +30,6 @@ class Recipe:
     width: int = 16
     retry_width: int = 64
     retry_distance: float = 0.0  # A closer answer is tried again, at a diversity of 1.
-    short: int = 0  # A cheaper limit on length, for inputs of up to two thirds as many tokens.
     sibling_penalty: float = 0.0
     copying: float = 0.0  # In nats, for each pair of words that a beam copies, at a diversity of 1.
     consensus: float = 1.0
@@ -40,6 +40,13 @@ class Recipe:
     fullness: float = 0.0  # For length, since the likeliest way to differ is to leave words out.
     unattested: float = 0.08
     detector: float = 0.1
+
+
+class Answer(NamedTuple):
+    candidates: list[Candidate]
+    reason: str | None = None
+    truncated: bool = False
+    rejected: Sequence[tuple[str, str]] = ()  # Each text, with the objection to it.
 
 
 def distinct(candidates: Sequence[Candidate]) -> list[Candidate]:

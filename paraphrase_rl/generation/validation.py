@@ -31,7 +31,7 @@ def _log_likelihood(network: Network, frozen: Params, params: Params, batch: Bat
 
 def _greedy(family: Family, settings: Settings, corpus: Corpus, params: Params) -> list[Source]:
     weights = family.frozen, params
-    searcher = Searcher(family.network, family.codec, weights, family.sequences_at_once)
+    searcher = Searcher(family.network, family.codec, weights, family.room)
     search = Search("greedy", 1, family.codec.max_length, settings.decode.block_ngram)
     found = searcher(corpus.sources, search)
     return [tokenised(own[0].text, own[0].words) if own else tokenised("", []) for own in found]

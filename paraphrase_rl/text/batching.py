@@ -62,7 +62,7 @@ def separate_batches(
         rows = np.flatnonzero(padded == edge)
         rows = rows[np.argsort(lengths[rows], kind="stable")]
         while len(rows):
-            size = sizes[0] if 2 * len(rows) > sizes[0] else min(sizes)
+            size = sizes[0] if len(rows) ** 2 > sizes[0] * sizes[1] else min(sizes)
             own, rows = rows[:size], rows[size:]
             batches.append((np.pad(own, (0, size - len(own)), constant_values=-1), edge))
     return batches

@@ -17,6 +17,7 @@ from paraphrase_rl.generation.families.transformer.codec import PieceCodec
 from paraphrase_rl.generation.families.transformer.network import TransformerNetwork
 from paraphrase_rl.generation.family import Family, choose_tokenizer
 from paraphrase_rl.generation.policy import Params
+from paraphrase_rl.generation.search import Room
 from paraphrase_rl.generation.selection import Recipe
 from paraphrase_rl.models import lora, transformer
 from paraphrase_rl.pretrained import export, hub, seq2seq
@@ -57,13 +58,12 @@ def untuned(name: str) -> store.Untuned:
 
 class Transformer(Family):
     codec: PieceCodec
-    sequences_at_once = 64
+    room = Room(sequences=80, short_sources=(16, 26))
     recipe = Recipe(
         width=8,
         retry_width=24,
         retry_distance=0.5,
         copying=1.4,
-        short=39,
         consensus=0.0,
         likelihood=1.0,
         fidelity=0.0,
