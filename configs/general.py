@@ -14,7 +14,6 @@ from paraphrase_rl.configs import base
 
 _MEANING, _NOVELTY = "entailment+0.5*similarity+0.5*guards+0.03*kl", "novelty+0.03*kl"
 _GENERAL: base.Variant = {
-    "precision": "int8",
     "data.reverse": True,
     "text.buckets": (13, 17, 22, 28, 40),
     "train.batch_size": 16,

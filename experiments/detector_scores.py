@@ -12,6 +12,7 @@ import numpy as np
 
 import paraphrase_rl as prl
 from experiments import results
+from experiments.detector_mix import drawn
 from paraphrase_rl import runs
 from paraphrase_rl.configs.base import ENTAILMENT_JUDGE
 from paraphrase_rl.data_prep.audit import audit
@@ -22,6 +23,7 @@ from paraphrase_rl.storage import store
 Judge = Callable[[Sequence[tuple[str, str]]], np.ndarray]
 PANEL = ("similarity", "negation", "commands", "word_swaps", "tweets", "qqp")
 _TESTS = {"PAWS": "paws/test.tsv", "QQP": "qqp/test.tsv", "MRPC": "mrpc/msr_paraphrase_test.txt"}
+_MOST, _MOST_PAWS_X = 2000, 300  # Pairs of a set that are scored. All are audited.
 _INDIC = {
     "Tamil": "dpil/tamil-task1-test-half.tsv",
     "Hindi": "dpil/hindi-task1-test.tsv",
@@ -45,12 +47,14 @@ def _measure(
     trained, found = store.Stored.open(workdir).pairs("train") or [], {}
     for name, path in paths.items():
         pairs = prl.read_pairs(path, label_column="label" * (name == "everyday"))
+        leaks = audit(trained, pairs)
+        pairs = drawn(pairs, _MOST_PAWS_X if name.startswith("PAWS-X") else _MOST)
         share = 100 * float(np.mean([pair.label == "P" for pair in pairs]))
         chosen = list(systems.items())[: None if name in only else 1]
         found[name] = {
             "pairs": len(pairs),
             "majority": max(share, 100 - share),
-            "audit": audit(trained, pairs),
+            "audit": leaks,
             "systems": {system: _scores(judge, pairs) for system, judge in chosen},
         }
         print(name, found[name]["systems"], file=sys.stderr)

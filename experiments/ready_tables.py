@@ -79,15 +79,13 @@ def _matching() -> Grid:
 
 def _precision() -> Grid:
     panel, tamil = _panel().values(), _load("indic")["sets"]["Tamil"]["systems"]
-    usable = (results.load(f"general/{name}")["usable"] for name in ("float32", "guarded"))
     english = (
         fmean(own["systems"][system]["accuracy"] for own in panel)
         for system in ("float32", "general-detector")
     )
     indic = (tamil[system]["accuracy"] for system in ("float32", "indic-detector"))
     return [
-        ["%", "float32", "int8"],
-        ["`general-generator`, usable", *_cells(*usable)],
+        ["accuracy", "float32", "int8"],
         ["`general-detector`, mean of the panel", *_cells(*english)],
         ["`indic-detector`, Tamil", *_cells(*indic)],
     ]

@@ -51,7 +51,7 @@ def test_it_learns_stores_only_its_own_weights_and_notices_a_changed_base(cli, t
     pairs = [(a, b), (b, a), (a, "What is n't a tent ?"), (a * 9, b)]
     one, swapped, tokenised, long = prl.Detector.load(tmp_path / "m").predict(pairs)
     assert one.probabilities == swapped.probabilities == tokenised.probabilities
-    assert long.truncated and "over 48 tokens" in long.reason and one.reason is None
+    assert long.truncated and "over 34 tokens" in long.reason and one.reason is None
     (narrow,) = prl.Detector.load(tmp_path / "m", precision="int8").predict(pairs[:1])
     assert 0 < abs(narrow.probabilities["P"] - one.probabilities["P"]) < 0.05
     (base / "model.safetensors").write_bytes((base / "model.safetensors").read_bytes()[:-1] + b"!")
