@@ -161,7 +161,12 @@ def test_the_detectors_lower_for_accelerators(variant, dtype):
     )
 
 
-def test_the_deterministic_setting_reaches_xla(monkeypatch):
+def test_the_deterministic_setting_reaches_xla_and_does_not_stay(monkeypatch):
     monkeypatch.setenv("XLA_FLAGS", "--other")
+    at_compilation = []
+    monkeypatch.setattr(
+        jax, "jit", lambda _: lambda: at_compilation.append(os.environ["XLA_FLAGS"])
+    )
     devices.configure(Settings.of(loading.load("quora", {"deterministic": True})))
-    assert os.environ["XLA_FLAGS"] == "--other --xla_gpu_deterministic_ops=true"
+    assert at_compilation == ["--other --xla_gpu_deterministic_ops=true"]
+    assert os.environ["XLA_FLAGS"] == "--other"
