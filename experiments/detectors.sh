@@ -23,7 +23,7 @@ train() {
 indic_mix() { $PYTHON -m experiments.indic_mix "$DATA" "$MIX" "$INDIC"; }
 
 indic_train() {
-  $RL train --config=detector:indic --config.train.epochs=1 --config.train.batch_size=24 \
+  $RL train --config=detector:indic --config.dtype=bfloat16 --config.train.epochs=2 --config.train.batch_size=24 \
     --config.data.train="$INDIC/tamil.tsv" --config.data.weights=1.5,1.5,1,1,1,1,1,1,1 \
     --config.data.more="$(joined "$INDIC"/{hindi,malayalam,punjabi,marathi,crossed,edited,everyday,english}.tsv)" \
     --config.data.valid="$INDIC/valid.tsv" --workdir="$RUNS/indic-detector"

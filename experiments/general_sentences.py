@@ -1,8 +1,9 @@
-"""`python -m experiments.general_sentences DATA MIX` adds two files of plain sentences to the
-folder MIX, which `prepare` made.
+"""`python -m experiments.general_sentences DATA RUNS` writes two files of plain sentences to RUNS,
+after the part `draw` of general.sh.
 
 rl.txt, for RL, comes from the training files. tuning.tsv, for choosing a recipe, comes from
-validation files, in the five domains of general/sentences.tsv and with none of its sentences.
+validation files and from news that was not drawn, in the five domains of general/sentences.tsv and
+with none of its sentences.
 """
 
 import random
@@ -36,28 +37,28 @@ def _column(path: Path, column: str = "1") -> list[str]:
     return random.Random(0).sample(sorted(texts), len(texts))
 
 
-def main(data: Path, mix: Path) -> None:
+def main(data: Path, root: Path) -> None:
     def wordings(*paths: Path, columns: str = "1") -> set[str]:
         return {wording(text) for path in paths for c in columns for text in _column(path, c)}
 
     test = wordings(data / "general/sentences.tsv")
-    news = wordings(data / "general/wmt.tsv", columns="12")
+    drawn = wordings(root / "drawn/general/wmt/train.tsv", columns="12")
     dev = {
         "assistant": _column(data / "intents/clinc150-valid.tsv"),
         "commands": _column(data / "intents/snips-valid.tsv"),
         "everyday": _column(data / "general/valid.tsv"),
         "forums": _column(data / "labelled/stsb-valid.tsv"),
-        "news": [text for text in _column(mix / "valid.tsv") if wording(text) in news],
+        "news": [t for t in _column(data / "general/wmt.tsv") if wording(t) not in drawn][:200],
     }
     rows = [
         (text, domain)
         for domain, texts in dev.items()
         for text in [t for t in texts if wording(t) not in test and len(t.split()) > 4][:_DEV_EACH]
     ]
-    writer.write_table(mix / "tuning.tsv", [("text", "domain"), *rows])
+    writer.write_table(root / "tuning.tsv", [("text", "domain"), *rows])
 
     held_out = test | {wording(text) for texts in dev.values() for text in texts}
-    pairs = mix / "valid.tsv", data / "general/valid.tsv", data / "labelled/stsb-valid.tsv"
+    pairs = data / "general/valid.tsv", data / "labelled/stsb-valid.tsv"
     held_out |= wordings(*pairs, columns="12") | wordings(data / "intents/clinc150-test.tsv")
     pieces = hub.load_tokenizer(hub.Snapshot.open(base.transformer().model.base).tokenizer()).encode
     chosen = []
@@ -65,7 +66,7 @@ def main(data: Path, mix: Path) -> None:
         texts = (t for t in _column(data / f"{name}.tsv") if wording(t) not in held_out)
         short = [t for t in texts if len(t.split()) in _RL_WORDS and len(pieces(t)) <= _RL_TOKENS]
         chosen += short[:count]
-    files.write_text(mix / "rl.txt", "".join(f"{text}\n" for text in chosen))
+    files.write_text(root / "rl.txt", "".join(f"{text}\n" for text in chosen))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from experiments import results
 from experiments.results import Grid
 
-
 # A key of `ratios`: its work, ours and the other side by name, and its target.
 _ROWS = {
     "transformer_decode": ("BART, beam 5", "transformer", "peer_transformer", 3),

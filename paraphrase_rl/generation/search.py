@@ -39,9 +39,7 @@ class Search:
     block_ngram: int = 3
     length_power: float = 1.0
     sibling_penalty: float = 0.0
-    patient: bool = (
-        True  # Whether a short source whose output outgrows its room gets more.
-    )
+    patient: bool = True  # Whether a short source whose output outgrows its room gets more.
 
 
 class Room(NamedTuple):
