@@ -2,7 +2,7 @@
 
     RUNS=runs experiments/detectors.sh mix train indic_mix indic_train
 
-makes both, in about half an hour each on two cores; docs/detect.md gives the scores to expect. For
+makes both, in under an hour each on two cores; docs/detect.md gives the scores to expect. For
 a detector of your own, give `--config.data.train=FILE`, and any other files in `data.more`.
 """
 

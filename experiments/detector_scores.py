@@ -18,7 +18,6 @@ from paraphrase_rl.configs.base import ENTAILMENT_JUDGE
 from paraphrase_rl.data_prep.audit import audit
 from paraphrase_rl.data_prep.reader import Pair
 from paraphrase_rl.metrics import classification
-from paraphrase_rl.storage import store
 
 Judge = Callable[[Sequence[tuple[str, str]]], np.ndarray]
 PANEL = ("similarity", "negation", "commands", "word_swaps", "tweets", "qqp")
@@ -41,10 +40,11 @@ def _scores(judge: Judge | None, pairs: Sequence[Pair]) -> dict[str, float]:
 
 
 def _measure(
-    paths: dict[str, Path], systems: dict[str, Any], workdir: Path, only: Sequence[str] = ()
+    paths: dict[str, Path], systems: dict[str, Any], mix: Path, only: Sequence[str] = ()
 ) -> dict[str, Any]:
     """The first system meets every set, and the others those in `only`."""
-    trained, found = store.Stored.open(workdir).pairs("train") or [], {}
+    files = (path for path in sorted(mix.glob("*.tsv")) if path.stem != "valid")
+    trained, found = [pair for path in files for pair in prl.read_pairs(path)], {}
     for name, path in paths.items():
         pairs = prl.read_pairs(path, label_column="label" * (name == "everyday"))
         leaks = audit(trained, pairs)
@@ -67,13 +67,13 @@ def main(kind: str, data: Path, root: Path) -> dict[str, Any]:
         paths |= {name: data / path for name, path in _INDIC.items()}
         systems = {"indic-detector": runs.load_judge("indic-detector")}
         systems["float32"] = runs.load_judge("indic-detector", "float32")
-        return _measure(paths, systems, root / "indic-detector", ("everyday", "Tamil"))
+        return _measure(paths, systems, root / "indic-mix", ("everyday", "Tamil"))
     paths = {name: root / "detector-mix" / "panel" / f"{name}.tsv" for name in PANEL}
     paths |= {name: data / path for name, path in _TESTS.items()}
     systems = {name: runs.load_judge(name) for name in ("general-detector", "english-detector")}
     systems["float32"] = runs.load_judge("general-detector", "float32")
     systems["untuned"] = runs.load_judge(ENTAILMENT_JUDGE, "int8")
-    return _measure(paths, systems, root / "general-detector", PANEL)
+    return _measure(paths, systems, root / "detector-mix", PANEL)
 
 
 if __name__ == "__main__":
