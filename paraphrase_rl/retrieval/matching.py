@@ -24,7 +24,7 @@ class Weights(NamedTuple):
 
     cosine: float = 6.0
     neighbourhood: float = 6.0
-    detector: float = 0.15
+    detector: float = 0.2
     bias: float = -5.0
 
 

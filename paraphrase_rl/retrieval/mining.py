@@ -27,7 +27,7 @@ class Trust(NamedTuple):
         return expit(log_odds(chances, _MOST_ODDS) + self.slope * (cosines - self.even))
 
 
-LEXICAL, SEMANTIC = Trust(0.45), Trust(0.6, 8.0, 0.8)
+LEXICAL, SEMANTIC = Trust(0.45), Trust(0.6, 4.0, 0.8)
 
 
 def candidates(vectors: np.ndarray, neighbours: int, least: float) -> np.ndarray:
