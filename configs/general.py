@@ -1,6 +1,6 @@
 """`general-generator`: BART-base with LoRA, on ordinary English.
 
-    RUNS=runs experiments/general.sh mix
+    RUNS=runs experiments/general.sh draw mix
     paraphrase-rl train --config=general --config.data.dir=runs/mix --workdir=runs/general
 
 That is cross-entropy alone, and takes about 40 minutes on two cores; docs/paraphrase.md gives the

@@ -77,12 +77,12 @@ def _costs() -> Grid:
             f"{timed['generate_default']['seconds']:.1f} s",
             "8 s",
         ],
-        ["`--help`", f"{timed['help']['seconds']:.2f} s", "0.5 s"],
         [
             "the same with `english-generator`",
             f"{timed['generate_one']['seconds']:.1f} s",
             "4 s",
         ],
+        ["`--help`", f"{timed['help']['seconds']:.2f} s", "0.5 s"],
         [
             "peak memory, both phases of Quora training at the longest length",
             f"{timed['train_quora']['peak_mb']:.0f} MB",
