@@ -43,7 +43,8 @@ run() {
 
 pretrain() { run no_rl --config.data.dir="$MIX"; }
 
-# reinforce NAME FLAG... is RL on plain sentences, from the pre-training above.
+# reinforce NAME FLAG... is RL on plain sentences, from the pre-training above. It is sized for a GPU, and is
+# untuned: the bundled weights are those of `pretrain`.
 reinforce() {
   run "$1" --config.rl.init_from="$RUNS/models/no_rl" --config.data.sentences="$RUNS/rl.txt" \
     --config.text.buckets=32 --config.rl.samples=8 --config.rl.schedule=constant --config.log.every=20 \
@@ -63,6 +64,7 @@ ablate() {
     no_entailment) flags=("rewards=similarity+1*guards$kl,novelty$kl") ;;
     no_similarity) flags=("rewards=entailment+0.5*guards$kl,novelty$kl") ;;
     no_guards) flags=("rewards=entailment+0.5*similarity$kl,novelty$kl") ;;
+    # The term of the dropped objective moves here, so that kl weighs as much in all.
     no_novelty) flags=("rewards=entailment+0.5*similarity+0.5*guards$kl$kl") ;;
     no_kl) flags=("rewards=entailment+0.5*similarity+0.5*guards,novelty") ;;
   esac
