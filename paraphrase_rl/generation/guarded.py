@@ -42,10 +42,18 @@ class Decoder:
         least = recipe.retry_distance * self.ranker.diversity
         widths = (recipe.width,) * (2 * count <= recipe.width) + (recipe.retry_width,)
         answers: dict[int, Answer] = {}
+
+        def close(row: int, answer: Answer) -> bool:
+            return _distance(guards[row], answer) < least
+
         for width in widths:
             found = self._attempt([guards[i] for i in rows], count, width) if rows else []
             for i, new in zip(rows, found, strict=True):
-                if _distance(guards[i], new) >= _distance(guards[i], answers.get(i, new)):
-                    answers[i] = new
-            rows = [i for i in rows if _distance(guards[i], answers[i]) < least]
+                best, other = answers.get(i, new), new
+                # An answer that was only short of candidates keeps its first, whatever `count` is.
+                if close(i, best) and _distance(guards[i], new) >= _distance(guards[i], best):
+                    best, other = new, best
+                both = selection.distinct([*best.candidates, *other.candidates])
+                answers[i] = best._replace(candidates=both[:count])
+            rows = [i for i in rows if close(i, answers[i]) or len(answers[i].candidates) < count]
         return [answers[i] for i in range(len(guards))]
