@@ -43,6 +43,8 @@ FAULTS = {
         what's my credit rating | show me my credit rating
         give my location to stan | how do i give my location to stan
         hey, do i have any messages | i have messages
+        do sharks have bones | sharks have bones
+        do i get a refund if it rains | if it rains i get a refund
         if i lose my card what do i do | i lose my card
         Defrost the chicken. | The chicken is defrosted.
         If it rains, close the door. | If it rains, the door closes.
@@ -180,6 +182,9 @@ FAULTS = {
 }
 
 FAITHFUL = """
+    do sharks have bones | does a shark have any bones
+    please turn the tv off when this ends | when this is over please switch off the tv
+    The man, who has left, is due in court on Monday. | On Monday the man, who has left, is due in court.
     Please cancel my subscription. | Cancel my subscription, please.
     Please cancel my subscription. | Terminate my subscription.
     My order hasn't arrived yet. | My order has yet to arrive.

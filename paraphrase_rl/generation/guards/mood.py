@@ -39,7 +39,9 @@ def _asks(words: Sequence[str], ending: str) -> bool:
         return second not in _NOUN_STARTS and (not ending or (first == "how" and ending != "!"))
     subject = third if second == "not" else second
     if first in ("do", "have"):
-        return subject in ("i", "you", "we", "they", "people")
+        # "do sharks have bones", but not "do this now" or "do pushups".
+        plural = subject.endswith("s") and subject not in _NOUN_STARTS and len(words) > 3
+        return subject in ("i", "you", "we", "they", "people") or (plural and not ending)
     if first in ("had", "should", "were", "may") and ending:
         return "," not in words and subject in english.SUBJECTS  # Not "Had I known, ...".
     return first in _FINITE and (subject in _NOUN_STARTS or not ending)
@@ -69,6 +71,8 @@ def _of_clause(words: Sequence[str], ending: str) -> Mood:
     polite |= words[-1] == "please"
     if _commands(words) or (polite and words[0] not in english.PRONOUNS):
         return Mood.COMMAND
+    if words[0] in english.SUBORDINATORS and not ending and "," not in words:
+        return Mood.UNCLEAR  # Nothing marks where the main clause starts: "if it rains call me".
     states = words[0] in _NOUN_STARTS or not _FINITE.isdisjoint(words[1:4])
     return Mood.STATEMENT if states else Mood.UNCLEAR
 
@@ -91,8 +95,9 @@ def _of_sentence(sentence: Sequence[Token]) -> Mood:
     if mood < Mood.COMMAND and "," in words:
         comma = words.index(",")
         following = (*words, "")[comma + 1]
-        addresses = comma == 1 and following not in ("which", "who")  # "Tom, sit down."
-        if words[0] in _PREAMBLES or addresses or following == "please":
+        relative = following in ("which", "who") and (comma == 1 or bool(ending))
+        addresses = comma == 1  # "Tom, sit down."
+        if not relative and (words[0] in _PREAMBLES or addresses or following == "please"):
             mood = max(mood, _of_clause(words[comma + 1 :], ending))
     if mood < Mood.COMMAND and not ending and _inverts(words):
         return Mood.QUESTION
