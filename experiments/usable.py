@@ -22,38 +22,54 @@ from paraphrase_rl.text import distance
 MEANING, FLUENCY = "facebook/bart-large-mnli", "openai-community/gpt2"
 LEAST_ENTAILMENT, LEAST_DISTANCE, MOST_LOSS_RISE = 0.5, 0.25, 1.0
 _BATCH = 16
+_DOUBTFUL = 0.2  # How near to the threshold an entailment from bfloat16 is not trusted.
 
 Record = dict[str, Any]
 Verdicts = dict[tuple[str, str], dict[str, bool]]
 
 
 @functools.cache
-def _load(name: str, kind: str) -> tuple[Any, Any]:
+def _load(name: str, kind: str, dtype: str = "float32") -> tuple[Any, Any]:
+    import torch
     import transformers
 
     model = getattr(transformers, kind).from_pretrained(name).eval().requires_grad_(False)
-    return transformers.AutoTokenizer.from_pretrained(name), model
+    return transformers.AutoTokenizer.from_pretrained(name), model.to(getattr(torch, dtype))
 
 
-def entailments(pairs: list[list[str]]) -> list[float]:
-    """For each premise and hypothesis."""
-    tokenizer, model = _load(MEANING, "AutoModelForSequenceClassification")
+def entailments(pairs: list[list[str]], dtype: str = "float32") -> list[float]:
+    """For each premise and hypothesis. Any other `dtype` only settles the clear cases."""
+    tokenizer, model = _load(MEANING, "AutoModelForSequenceClassification", dtype)
     logits = model(
         **tokenizer(*map(list, zip(*pairs, strict=True)), padding=True, return_tensors="pt")
     ).logits
-    return logits.softmax(1)[:, model.config.label2id["entailment"]].tolist()
+    chances = logits.float().softmax(1)[:, model.config.label2id["entailment"]].tolist()
+    if dtype == "float32":
+        return chances
+    return [
+        entailments([pair])[0] if abs(chance - LEAST_ENTAILMENT) < _DOUBTFUL else chance
+        for pair, chance in zip(pairs, chances, strict=True)
+    ]
 
 
 def losses(rows: list[list[str]]) -> list[float]:
     """GPT-2's mean loss a token on the one text of each row, after its start mark."""
     tokenizer, model = _load(FLUENCY, "AutoModelForCausalLM")
-    each = (
-        tokenizer(tokenizer.bos_token + text, return_tensors="pt").input_ids for (text,) in rows
+    tokenizer.pad_token = tokenizer.eos_token
+    batch = tokenizer(
+        [tokenizer.bos_token + text for (text,) in rows], padding=True, return_tensors="pt"
     )
-    return [float(model(ids, labels=ids).loss) for ids in each]
+    log_probs = model(**batch).logits[:, :-1].log_softmax(-1)
+    own, real = (
+        log_probs.gather(2, batch.input_ids[:, 1:, None])[..., 0],
+        batch.attention_mask[:, 1:],
+    )
+    return (-(own * real).sum(1) / real.sum(1)).tolist()
 
 
-def judge(pairs: Iterable[tuple[str, str]], cache: MutableMapping[str, float]) -> Verdicts:
+def judge(
+    pairs: Iterable[tuple[str, str]], cache: MutableMapping[str, float], dtype: str = "float32"
+) -> Verdicts:
     """The verdict on each source and output."""
 
     def known(function: Callable[..., list[float]], rows: Iterable[tuple[str, ...]]) -> Any:
@@ -64,9 +80,9 @@ def judge(pairs: Iterable[tuple[str, str]], cache: MutableMapping[str, float]) -
             cache.update(zip(batch, function(list(map(json.loads, batch))), strict=True))
         return {row: cache[key] for row, key in keys.items()}
 
-    pairs = list(pairs)
-    forwards = known(entailments, (pair for pair in pairs if pair[0] != pair[1]))
-    backwards = known(entailments, (p[::-1] for p, c in forwards.items() if c >= LEAST_ENTAILMENT))
+    pairs, entailed = list(pairs), functools.partial(entailments, dtype=dtype)
+    forwards = known(entailed, (pair for pair in pairs if pair[0] != pair[1]))
+    backwards = known(entailed, (p[::-1] for p, c in forwards.items() if c >= LEAST_ENTAILMENT))
     loss = known(losses, ((text,) for pair in pairs for text in pair))
 
     def verdict(source: str, output: str) -> dict[str, bool]:
@@ -116,11 +132,17 @@ def main() -> None:
     parser.add_argument("answers", type=Path)
     parser.add_argument("--cache", help="a file that keeps the judges' numbers between runs")
     parser.add_argument("--command", default="", help="what made the answers, for the record")
+    parser.add_argument(
+        "--dtype",
+        default="float32",
+        choices=("float32", "bfloat16"),
+        help="bfloat16 is twice as quick where the processor has it; close calls stay in float32",
+    )
     args = parser.parse_args()
     records = list(map(json.loads, args.answers.read_text("utf-8").splitlines()))
     with shelve.open(args.cache) if args.cache else shelve.Shelf({}) as cache:
         pairs = ((r["source"], own["text"]) for r in records for own in r["paraphrases"][:3])
-        print(results.stamped(measure(records, judge(pairs, cache)), args.command))
+        print(results.stamped(measure(records, judge(pairs, cache, args.dtype)), args.command))
 
 
 if __name__ == "__main__":
