@@ -92,6 +92,7 @@ def generator() -> ConfigDict:
         "dropout": 0.1,
     }
     config.train.update({"select_by": "bleu2", "embeddings": "", "sampled_words": 0})
+    config.train.init_from = ""
     config.rl = {
         "init_from": "",
         "rewards": ("rouge_ref", "rouge_ori", "sem_ori"),

@@ -69,6 +69,7 @@ class TrainSettings(PhaseSettings):
     label_smoothing: float
     embeddings: str = ""
     sampled_words: int = 0
+    init_from: str = ""
 
 
 @dataclasses.dataclass(frozen=True)

@@ -7,12 +7,22 @@ import shutil
 import signal
 import time
 
+import jax
+import numpy as np
 import pytest
-from support import DETECTOR, GENERATOR, assert_bitwise_equal, checkpoint, finish, start
+from support import (
+    DETECTOR,
+    GENERATOR,
+    TRANSFORMER,
+    assert_bitwise_equal,
+    checkpoint,
+    finish,
+    start,
+)
 
 from paraphrase_rl import Detector
 from paraphrase_rl.detection import steps
-from paraphrase_rl.storage import checkpoints, workdir
+from paraphrase_rl.storage import checkpoints, store, workdir
 from paraphrase_rl.training import writers
 
 
@@ -138,3 +148,27 @@ def test_a_run_repeats_from_its_own_record(cli, detector, tmp_path):
     assert (tmp_path / "weights.safetensors").read_bytes() == (
         detector / "weights.safetensors"
     ).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("family", "flags"), [("generator", GENERATOR), ("transformer", TRANSFORMER)]
+)
+def test_cross_entropy_goes_on_from_a_finished_model(cli, request, family, flags, tmp_path):
+    model, run = tmp_path / "model", tmp_path / "run"
+    assert cli("export", "--model", request.getfixturevalue(family), "--out", model).status == 0
+    before = store.Stored.open(model).params()[0]
+    (tmp_path / "mine.tsv").write_text(
+        "".join(f"Ann has {n} yaks\tAnn owns {n}\n" for n in range(40))
+    )
+    train = (
+        *("train", *flags, f"--config.train.init_from={model}", "--config.rl.rewards="),
+        *(f"--config.data.train={tmp_path / 'mine.tsv'}", "--config.train.learning_rate=1e-6"),
+    )
+    other = "--config.model.layers=3" if family == "generator" else "--config.model.lora_rank=3"
+    assert cli(*train, other, "--workdir", run).refused("config.train.init_from", "differs: model.")
+    assert cli(*train, "--config.train.steps=2", "--workdir", run).status == 0
+    shutil.rmtree(model)  # The work directory stands alone.
+    assert cli(*train, "--config.train.steps=4", "--workdir", run).status == 0
+    after, step = store.Stored.open(run).params()
+    moved = jax.tree.leaves(jax.tree.map(lambda a, b: np.abs(a - b).max(), before, after))
+    assert step == 4 and 0 < max(moved) < 1e-4

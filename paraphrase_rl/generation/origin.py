@@ -1,4 +1,4 @@
-"""`config.rl.init_from`: RL from another run's pre-training, or from a finished model."""
+"""`init_from`: a phase that starts from a finished model, or RL from another run's pre-training."""
 
 import shutil
 
@@ -16,6 +16,15 @@ _FREE = ("rl.", "train.", "optimizer.", "seed", "dtype", "model.dropout", "text.
 def is_finished_model(source: store.Stored, data: Data) -> bool:
     """Whether RL starts from the source's last weights, and not from its pre-training."""
     return not data.train or not (source.path / store.CHECKPOINTS).is_dir()
+
+
+def open_model(settings: Settings, data: Data) -> store.Stored:
+    """The finished model that cross-entropy goes on from."""
+    source = store.Stored.open(settings.train.init_from, "generation")
+    changed = workdir.differences(source, settings, data, _FREE)
+    if changed := [change for change in changed if change.startswith("model.")]:
+        raise UserError(f"config.train.init_from: {source.path} differs: {'; '.join(changed)}")
+    return source
 
 
 def open_source(settings: Settings, data: Data) -> store.Stored:

@@ -64,16 +64,18 @@ class Trainer:
         edges = batching.bucket_edges(text.buckets, text.max_length)
         return batching.Schedule(corpus.lengths, phase.batch_size, edges, seed)
 
-    def pretraining(self) -> loop.Phase:
+    def pretraining(self, first: Params = None) -> loop.Phase:
+        """From the parameters `first`, if there are any."""
         settings, family, own = self.settings, self.family, self.settings.train
         schedule = self._schedule(self.corpus, own, 0)
         optimizer = loop.optimizer(settings, own, schedule.steps_per_epoch)
+        key = jax.random.key(settings.seed)
         return loop.Phase(
             name="train",
             settings=own,
             first_step=0,
             steps_per_epoch=schedule.steps_per_epoch,
-            init=lambda: TrainState.create(family.init(jax.random.key(settings.seed)), optimizer),
+            init=lambda: TrainState.create(first or family.init(key), optimizer),
             step=steps.CrossEntropyStep(family.network, own.label_smoothing, own.sampled_words),
             batch=lambda step: self.corpus.batch(*schedule(step)),
             validate=functools.partial(validation.of_pairs, family, settings, self.valid),
@@ -142,7 +144,9 @@ def train(settings: Settings, data: Data, path: Path, provided: Mapping[str, Rew
         ]
         if lengths[0] != lengths[1]:
             raise UserError(f"{path}: RL has begun, so the length of pre-training cannot change")
-    start = source or stored
+    go_on = settings.train.init_from and not (source or archive.steps("train"))
+    model = origin.open_model(settings, data) if go_on else None
+    start = source or model or stored
     trainer = Trainer(settings, data, start)
     precision = devices.precision(None, settings.precision)
     # Better to fail now than after pre-training.
@@ -157,7 +161,7 @@ def train(settings: Settings, data: Data, path: Path, provided: Mapping[str, Rew
     if source:
         origin.adopt(source, data, archive)
     elif not rl.init_from and not archive.steps("rl"):
-        loop.Loop(path, settings, trainer.pretraining()).run()
+        loop.Loop(path, settings, trainer.pretraining(model and model.params()[0])).run()
     params, step = archive.result(settings.checkpoint, "train")
     if objectives and (rl.epochs or rl.steps):
         jax.clear_caches()  # Frees pre-training's compiled steps.

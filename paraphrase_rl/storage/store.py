@@ -44,7 +44,7 @@ _PATH_FIELDS = (
         "data.sentences",
         "study.tests",
     ),
-    *("rl.init_from", "rl.vectors", "rl.detector"),
+    *("train.init_from", "rl.init_from", "rl.vectors", "rl.detector"),
 )
 
 Step = int | str | None  # A step's number, "best", "latest", or None for the run's own choice.
