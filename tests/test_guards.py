@@ -9,6 +9,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from paraphrase_rl.generation import guards
+from paraphrase_rl.generation.guards import clumsiness
+from paraphrase_rl.generation.guards.reading import Reading
 from paraphrase_rl.text import tokens
 from paraphrase_rl.text.surface import Source
 
@@ -184,7 +186,7 @@ FAULTS = {
 FAITHFUL = """
     do sharks have bones | does a shark have any bones
     please turn the tv off when this ends | when this is over please switch off the tv
-    The man, who has left, is due in court on Monday. | On Monday the man, who has left, is due in court.
+    The man, who has left, is due on Monday. | On Monday the man, who has left, is due.
     Please cancel my subscription. | Cancel my subscription, please.
     Please cancel my subscription. | Terminate my subscription.
     My order hasn't arrived yet. | My order has yet to arrive.
@@ -363,3 +365,19 @@ def test_a_degenerate_candidate_does_not_stall(piece):
 )
 def test_the_cheapest_ways_to_differ_are_closed(source, candidate, expected):
     assert guard_for(source).objection(candidate) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "candidate", "turns"),
+    [
+        ("I have no money.", "Money isn't something I have.", 1),
+        ("Tom grew up in an orphanage.", "An orphanage was where Tom grew up.", 1),
+        ("It can be adjusted.", "Adjustments can be adjusted.", 1),
+        ("Tom checked the gas.", "To check the gas, checking is what Tom did.", 2),
+        ("That is what I want.", "This is what I need.", 0),
+        ("Dogs chase dogs.", "Dogs are chased by dogs.", 0),
+        ("I want something to eat.", "I would like to eat something.", 0),
+    ],
+)
+def test_clumsy_turns_are_counted_if_they_are_new(source, candidate, turns):
+    assert clumsiness.count(Reading(source), Reading(candidate)) == turns

@@ -3,8 +3,11 @@
 import dataclasses
 from collections.abc import Sequence
 
+import numpy as np
+
 from paraphrase_rl.generation import selection
 from paraphrase_rl.generation.guards import Guard
+from paraphrase_rl.generation.recovery import recovery
 from paraphrase_rl.generation.search import Search, Searcher
 from paraphrase_rl.generation.selection import Answer, Judge, Ranker
 from paraphrase_rl.text import distance
@@ -24,16 +27,22 @@ class Decoder:
     ranker: Ranker
     judge: Judge | None
 
+    def _recovery(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+        return self.ranker.recipe.recovery * recovery(self.searcher, pairs)
+
     def _attempt(self, guards: Sequence[Guard], count: int, width: int) -> list[Answer]:
         recipe, codec = self.ranker.recipe, self.ranker.codec
         sources, required = [own.source for own in guards], [own.required for own in guards]
-        cost = recipe.copying * self.ranker.diversity
+        # Steering brings errors, so a model first has the chance to reword of its own accord.
+        push = self.ranker.diversity
+        cost = recipe.copying * (push if width == recipe.retry_width else max(0, 2 * push - 1))
         free = map(codec.replaceable, sources, required) if recipe.copying else ()
         charges = [[cost * own for own in mask] for mask in free]
         search = dataclasses.replace(self.search, width=width, patient=False)
         beams = self.searcher(sources, search, 0, codec.constraints(sources, required), charges)
         pools = [selection.Pool(*own, self.ranker) for own in zip(guards, beams, strict=True)]
-        selection.judge_best(pools, count, self.judge, recipe.detector)
+        bonus = self._recovery if recipe.recovery else None
+        selection.judge_best(pools, count, self.judge, recipe.detector, bonus)
         return [Answer(pool.passed[:count], pool.reason, False, pool.rejected) for pool in pools]
 
     def __call__(self, guards: Sequence[Guard], count: int) -> list[Answer]:

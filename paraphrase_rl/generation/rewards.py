@@ -15,7 +15,8 @@ import numpy as np
 from paraphrase_rl import checksums
 from paraphrase_rl.errors import UserError
 from paraphrase_rl.generation.codec import Codec
-from paraphrase_rl.generation.guards import Guard
+from paraphrase_rl.generation.guards import Guard, clumsiness
+from paraphrase_rl.generation.guards.reading import Reading
 from paraphrase_rl.generation.selection import Judge
 from paraphrase_rl.judges.entailment import Entailment
 from paraphrase_rl.judges.similarity import SentenceEmbedder
@@ -45,6 +46,12 @@ def _guards(codec: Codec) -> Reward:
     )
 
 
+def _plainness(rollouts: Rollouts) -> np.ndarray:
+    """Minus the number of clumsy turns, down to -2."""
+    counts = [clumsiness.count(Reading(s), Reading(output)) for output, s, _ in rollouts.natural()]
+    return -np.minimum(counts, 2.0)
+
+
 def _built_in(
     settings: RlSettings, codec: Codec, precision: str
 ) -> dict[str, Callable[[], Reward]]:
@@ -60,6 +67,7 @@ def _built_in(
         "similarity": lambda: _judged(SentenceEmbedder(settings.embedder, precision).cosines),
         "novelty": lambda: Reward(functools.partial(rewards.novelty, enough=settings.novelty)),
         "guards": lambda: _guards(codec),
+        "plainness": lambda: Reward(_plainness, 0.0),
         "kl": lambda: Reward(rewards.kl, 0.0),
     }
 

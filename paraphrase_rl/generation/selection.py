@@ -11,7 +11,8 @@ import numpy as np
 
 from paraphrase_rl.decoding import reranking
 from paraphrase_rl.generation.codec import Codec
-from paraphrase_rl.generation.guards import Guard
+from paraphrase_rl.generation.guards import Guard, clumsiness
+from paraphrase_rl.generation.guards.reading import Reading
 from paraphrase_rl.generation.search import Candidate
 from paraphrase_rl.text import distance, phrases, tokens
 from paraphrase_rl.text.surface import Source
@@ -38,8 +39,10 @@ class Recipe:
     closeness: float = 1.5  # At a diversity of 1.
     novelty: float = 0.0  # For reaching an edit distance that grows with the diversity.
     fullness: float = 0.0  # For length, since the likeliest way to differ is to leave words out.
+    clumsiness: float = 0.0  # For each clumsy turn.
     unattested: float = 0.08
     detector: float = 0.1
+    recovery: float = 0.0
 
 
 class Answer(NamedTuple):
@@ -85,6 +88,10 @@ class Ranker:
                 original.text.split()
             )
             values += recipe.fullness * np.minimum(lengths, 1)
+        if recipe.clumsiness:
+            reading = Reading(original.text)
+            turns = [clumsiness.count(reading, Reading(c.text)) for c in candidates]
+            values -= recipe.clumsiness * np.array(turns)
         if self.known_phrases is not None:
             # The cheapest way to seem less close is a stray "a" or "the", which this charges for.
             odd = [phrases.unattested(self.known_phrases, words, source) for words in texts]
@@ -121,9 +128,16 @@ class Pool:
         return f"no candidate passed the guards ({causes or 'none found'})"
 
 
-def judge_best(pools: Sequence[Pool], count: int, judge: Judge | None, weight: float) -> None:
+def judge_best(
+    pools: Sequence[Pool],
+    count: int,
+    judge: Judge | None,
+    weight: float,
+    bonus: Judge | None = None,
+) -> None:
     """Passes `count` candidates of each pool, if it can. The judge is slow, so it sees a few of the
-    best at a time; it rejects some, and `weight` of its probability reorders the rest."""
+    best at a time; it rejects some, and `weight` of its probability reorders the rest, as does
+    any slow `bonus`."""
     while pools := [pool for pool in pools if pool.waiting and len(pool.passed) < count]:
         blocks = [pool.waiting[:_JUDGED_AT_ONCE] for pool in pools]
         pairs = [
@@ -132,9 +146,10 @@ def judge_best(pools: Sequence[Pool], count: int, judge: Judge | None, weight: f
             for _, candidate in block
         ]
         chances = iter(judge(pairs)) if judge else itertools.repeat(1.0)
+        bonuses = iter(bonus(pairs)) if bonus else itertools.repeat(0.0)
         for pool, block in zip(pools, blocks, strict=True):
             del pool.waiting[: len(block)]
-            judged = [(value, candidate, next(chances)) for value, candidate in block]
+            judged = [(value + next(bonuses), own, next(chances)) for value, own in block]
             for _, candidate, chance in sorted(judged, key=lambda j: -j[0] - weight * j[2]):
                 if chance >= 0.5:
                     pool.passed.append(candidate)

@@ -70,7 +70,9 @@ class Transformer(Family):
         closeness=0.0,
         novelty=3.0,
         fullness=1.5,
+        clumsiness=0.4,
         detector=3.0,
+        recovery=0.7,
     )
 
     def __init__(self, settings: Settings, notes: Mapping[str, Any]) -> None:
