@@ -6,7 +6,7 @@
         --config.data.more=QQP/train.tsv
 
 docs/results.md gives the scores to expect, and docs/english-generator.md the ablations behind
-`best`. `bart` is the paper's three rewards on BART-base; it is sized for a GPU, and is untuned.
+`best`. `bart` is the paper's three rewards on BART-base, sized for half an hour on two cores.
 """
 
 from ml_collections import ConfigDict
@@ -40,17 +40,18 @@ _BEST: base.Variant = {
     "decode.language": "en",
 }
 _BART: base.Variant = {
-    "text.max_length": 40,
-    "text.buckets": (20,),
-    "train.batch_size": 128,
-    "data.reverse": True,
-    "model.lora_rank": 64,
-    "train.epochs": 4,
-    "train.learning_rate": 1e-3,
-    "rl.steps": 400,
-    "rl.batch_size": 64,
+    "text.max_length": 32,
+    "text.buckets": (13, 18),
+    "train.steps": 800,
+    "train.learning_rate": 8e-4,
+    "train.sampled_words": 3072,
+    "rl.steps": 60,
+    "rl.batch_size": 16,
+    "rl.learning_rate": 5e-5,
+    "rl.schedule": "linear",
     "rl.extra_length": 2,
-    "log.eval_limit": 512,
+    "log.every": 20,
+    "log.eval_limit": 128,
 }
 
 

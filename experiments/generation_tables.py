@@ -14,6 +14,7 @@ _RUNS = {
     "`pnet_all`": "pnet_all",
     "`best`": "best",
     "`best`, guarded": "best-guarded",
+    "`bart`": "bart",
 }
 _CHANGES = {
     "small": "none",
@@ -68,6 +69,16 @@ def _targets() -> Grid:
     return grid
 
 
+def _question_marks() -> Grid:
+    rows = {}
+    for test in ("test", "test-unseen"):
+        plain = results.load(f"quora/bart.{test}")
+        for how, own in (("", plain), (' with "?"', plain["with_question_mark"])):
+            rows[f"`{test}`{how}: `bart`"] = own
+            rows[f"`{test}`{how}: copy the input"] = own["baselines"]["copy"]
+    return _grid(rows, _BRIEF)
+
+
 def _ablation(study: str) -> Grid:
     tests = results.load(f"ablations/{study}")["tests"]
     columns = [("valid", metric) for metric in _BRIEF[:-1]]
@@ -101,6 +112,7 @@ TABLES: dict[str, Callable[[], Grid]] = {
     "quora-test": lambda: _quora("test"),
     "quora-unseen": lambda: _quora("test-unseen"),
     "targets": _targets,
+    "question-marks": _question_marks,
     "ablate-pretraining": lambda: _ablation("pretraining"),
     "ablate-rl": lambda: _ablation("rl"),
     "ablate-decoding": lambda: _decoding("recipes", "decoding"),

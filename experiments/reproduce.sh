@@ -59,6 +59,18 @@ best_scores() {
   done
 }
 
+bart() {
+  $RL train --config=quora:bart --config.data.dir="$DATA/quora" --config.dtype=bfloat16 --workdir="$RUNS/quora_bart"
+}
+
+bart_scores() {
+  for set in test-unseen test; do
+    local json
+    json=$($PYTHON -m experiments.question_marks "$RUNS/quora_bart" "$DATA/quora/$set.tsv" "${VECTORS#*=}")
+    echo "$json" > "$OUT/quora/bart.$set.json"
+  done
+}
+
 ablate_decoding() {
   $PYTHON -m experiments.decoding_study english-generator "$DATA/quora/valid.tsv" "$OUT/ablations/decoding.json"
 }
