@@ -1,19 +1,21 @@
 """`general-generator`: BART-base with LoRA, on ordinary English.
 
-    RUNS=runs experiments/general.sh draw mix
-    paraphrase-rl train --config=general --config.data.dir=runs/mix --workdir=runs/general
+    paraphrase-rl train --config=general --config.data.train=pairs.tsv --workdir=runs/general
 
-That is cross-entropy alone, and takes about 40 minutes on two cores; docs/paraphrase.md gives the
-scores to expect. `--config.rl.steps=N` adds RL with the rewards below, and `general:adapt` is that
-phase alone, from the bundled model, on the sentences in `--config.data.sentences=FILE`.
+That is cross-entropy alone, and `--config.rl.steps=N` adds RL with the rewards below.
+experiments/general.sh has the bundled model's three stages, and docs/paraphrase.md its scores.
+`general:adapt` is RL alone, from that model, on the sentences in `--config.data.sentences=FILE`.
 """
 
 from ml_collections import ConfigDict
 
 from paraphrase_rl.configs import base
 
-_MEANING, _NOVELTY = "entailment+0.5*similarity+0.5*guards+0.03*kl", "novelty+0.03*kl"
+# As objectives of their own, these would get as strong a pull from GradNorm as the other two.
+_RESTRAINTS = "+0.4*plainness+0.1*kl"
+_MEANING, _NOVELTY = f"entailment+0.5*similarity+0.5*guards{_RESTRAINTS}", f"novelty{_RESTRAINTS}"
 _GENERAL: base.Variant = {
+    "precision": "int8",
     "data.reverse": True,
     "text.buckets": (13, 17, 22, 28, 40),
     "train.batch_size": 16,
@@ -25,13 +27,15 @@ _GENERAL: base.Variant = {
     "rl.select_by": "reward",
     "rl.batch_size": 4,
     "rl.epochs": 0,
-    "rl.learning_rate": 2e-4,
+    "rl.learning_rate": 1.5e-4,
+    "rl.novelty": 0.3,
     "rl.schedule": "linear",
     "rl.samples": 6,
     "rl.shared_samples": True,
     "rl.baseline": "leave_one_out",
     "rl.gumbel": False,
-    "rl.temperature": 1.0,
+    "rl.temperature": 0.8,
+    "rl.extra_length": 4,
     "log.eval_limit": 96,
     "checkpoint.every": 100,
     "decode.language": "en",

@@ -1,9 +1,9 @@
-"""`python -m experiments.general_sentences DATA RUNS` writes two files of plain sentences to RUNS,
+"""`python -m experiments.general_sentences DATA RUNS` writes three files of sentences to RUNS,
 after the part `draw` of general.sh.
 
-rl.txt, for RL, comes from the training files. tuning.tsv, for choosing a recipe, comes from
-validation files and from news that was not drawn, in the five domains of general/sentences.tsv and
-with none of its sentences.
+rl.txt, for RL, comes from the training files, and rl-short.txt is the part that the ablations use.
+tuning.tsv, for choosing a recipe, comes from validation files and from news that was not drawn, in
+the five domains of general/sentences.tsv and with none of its sentences.
 """
 
 import random
@@ -19,6 +19,7 @@ from paraphrase_rl.pretrained import hub
 from paraphrase_rl.text.tokens import wording
 
 _RL_WORDS, _RL_TOKENS = range(4, 29), 32  # The next bucket would triple the memory of a step.
+_SHORT_TOKENS = 16
 _RL = {
     "intents/clinc150-train": 7000,
     "intents/snips-train": 4000,
@@ -66,7 +67,8 @@ def main(data: Path, root: Path) -> None:
         texts = (t for t in _column(data / f"{name}.tsv") if wording(t) not in held_out)
         short = [t for t in texts if len(t.split()) in _RL_WORDS and len(pieces(t)) <= _RL_TOKENS]
         chosen += short[:count]
-    files.write_text(root / "rl.txt", "".join(f"{text}\n" for text in chosen))
+    for name, most in (("rl.txt", _RL_TOKENS), ("rl-short.txt", _SHORT_TOKENS)):
+        files.write_text(root / name, "".join(f"{t}\n" for t in chosen if len(pieces(t)) <= most))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,13 @@ from experiments import results
 from experiments.generation_tables import examples
 from experiments.results import Grid
 
-_SYSTEMS = {"`general-generator`": "guarded"}
+_DEFAULT = {"`general-generator`": "guarded"}
+_SYSTEMS = _DEFAULT | {
+    "`general-generator`, beam": "beam",
+    "before RL, beam": "no_rl-beam",
+    "FLAN-T5-base, beam": "flan-t5",
+}
+_DIVERSITIES = ("0", "0.5", "1")
 _PARTS = ("usable", "answered", "meaning", "novelty", "fluency")
 
 
@@ -16,13 +22,14 @@ def _load(name: str) -> Any:
     return results.load(f"general/{name}")
 
 
-def _percentages(name: str) -> list[str]:
-    return [f"{_load(name)[part]:.1f}" for part in _PARTS]
-
-
-def _usable() -> Grid:
-    rows = [[title, *_percentages(name)] for title, name in _SYSTEMS.items()]
-    return [["%", *_PARTS], *rows, ["copy the input", "0.0", "100.0", "100.0", "0.0", "100.0"]]
+def _usable(corner: str, systems: dict[str, str], folder: str = "") -> Grid:
+    found = {title: _load(folder + name) for title, name in systems.items()}
+    rows = (
+        [title, *(f"{own[part]:.1f}" for part in _PARTS), own["distance"]]
+        for title, own in found.items()
+    )
+    copy = ["copy the input", "0.0", "100.0", "100.0", "0.0", "100.0", "0.00"]
+    return [[corner, *_PARTS, "edit distance"], *rows, copy]
 
 
 def _domains() -> Grid:
@@ -57,7 +64,11 @@ def _rewriting() -> Grid:
 
 
 TABLES: dict[str, Callable[[], Grid]] = {
-    "usable": _usable,
+    "usable": lambda: _usable("%", _DEFAULT),
+    "usable-systems": lambda: _usable("%", _SYSTEMS),
+    "usable-diversity": lambda: _usable(
+        "`--diversity`", {d: d for d in _DIVERSITIES}, "diversity/"
+    ),
     "usable-domains": _domains,
     "general-examples": lambda: examples("general/examples"),
     "augmentation": _augmentation,
