@@ -38,9 +38,11 @@ _SHARED |= {"train.schedule": "constant", "train.batch_size": 8, "checkpoint.use
 
 def _cases(scratch: Path) -> dict[str, tuple[str, dict[str, Any]]]:
     bart = {"model.base": str(scratch / "bart"), "model.lora_rank": 8, "decode.detector": ""}
+    # A run is resumed by raising its steps, which would change a rate that decays over them.
+    rl = {"rl.steps": _STEPS, "rl.schedule": "constant"}
     return {
-        "pointer": ("demo:tiny", {"rl.steps": _STEPS}),
-        "transformer": ("quora:bart,tiny", {**bart, "rl.steps": _STEPS}),
+        "pointer": ("demo:tiny", rl),
+        "transformer": ("quora:bart,tiny", bart | rl),
         "gnmt": ("dpil:gnmt1_nb,tiny", {}),
         "adapted": ("detector:tiny", {"model.base": str(scratch / "roberta")}),
     }
