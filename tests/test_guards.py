@@ -185,6 +185,7 @@ FAULTS = {
 
 FAITHFUL = """
     do sharks have bones | does a shark have any bones
+    have groceries delivered today | get groceries delivered today
     please turn the tv off when this ends | when this is over please switch off the tv
     The man, who has left, is due on Monday. | On Monday the man, who has left, is due.
     Please cancel my subscription. | Cancel my subscription, please.

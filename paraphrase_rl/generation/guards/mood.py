@@ -39,9 +39,10 @@ def _asks(words: Sequence[str], ending: str) -> bool:
         return second not in _NOUN_STARTS and (not ending or (first == "how" and ending != "!"))
     subject = third if second == "not" else second
     if first in ("do", "have"):
-        # "do sharks have bones", but not "do this now" or "do pushups".
+        # "do sharks have bones", but not "do this now", "do pushups" or "have groceries sent".
         plural = subject.endswith("s") and subject not in _NOUN_STARTS and len(words) > 3
-        return subject in ("i", "you", "we", "they", "people") or (plural and not ending)
+        unmarked = first == "do" and plural and not ending
+        return unmarked or subject in ("i", "you", "we", "they", "people")
     if first in ("had", "should", "were", "may") and ending:
         return "," not in words and subject in english.SUBJECTS  # Not "Had I known, ...".
     return first in _FINITE and (subject in _NOUN_STARTS or not ending)
