@@ -20,7 +20,9 @@ OTHER, THIRD = "get the last invoice to me today", "i need the last invoice sent
         ([], 1, [OTHER]),
         ([CLOSE], 1, [OTHER]),
         ([FAR], 3, [FAR, OTHER, THIRD]),
-        ([FAR, CLOSE], 2, [FAR, CLOSE]),
+        ([FAR, CLOSE], 2, [FAR, OTHER]),
+        ([FAR, CLOSE, THIRD], 2, [FAR, THIRD]),
+        ([FAR, CLOSE], 4, [FAR, OTHER, THIRD, CLOSE]),
         ([CLOSE], 4, [OTHER, FAR, THIRD, CLOSE]),
     ],
 )
@@ -29,7 +31,7 @@ def test_a_wider_beam_replaces_a_close_answer_and_fills_a_short_one(narrow, coun
 
     class Scripted(Decoder):
         def _attempt(self, guards, count, width):
-            return [Answer([Candidate(t.split(), t, 0.0, True) for t in beams[width][:count]])]
+            return [Answer([Candidate(t.split(), t, 0.0, True) for t in beams[width]])]
 
     recipe = Recipe(width=8, retry_width=24, retry_distance=0.5)
     decode = Scripted(None, None, SimpleNamespace(recipe=recipe, diversity=0.5), None)

@@ -8,16 +8,25 @@ import numpy as np
 from paraphrase_rl.generation import selection
 from paraphrase_rl.generation.guards import Guard
 from paraphrase_rl.generation.recovery import recovery
-from paraphrase_rl.generation.search import Search, Searcher
+from paraphrase_rl.generation.search import Candidate, Search, Searcher
 from paraphrase_rl.generation.selection import Answer, Judge, Ranker
 from paraphrase_rl.text import distance
 
 
-def _distance(guard: Guard, answer: Answer) -> float:
-    """How far the best candidate is from its source; below 0 if there is none."""
-    if not answer.candidates:
-        return -1
-    return distance.edit_distance(guard.source.text, answer.candidates[0].text)
+def _distance(guard: Guard, candidates: Sequence[Candidate]) -> float:
+    """How far the first candidate is from its source; below 0 if there is none."""
+    return distance.edit_distance(guard.source.text, candidates[0].text) if candidates else -1
+
+
+def _merged(guard: Guard, old: Answer, new: Answer, least: float) -> Answer:
+    """The candidates of two attempts. After the first, those closer than `least` come last."""
+    # An answer that was only short of candidates keeps its first, however many are wanted.
+    before, after = (_distance(guard, own.candidates) for own in (old, new))
+    if before < least and before <= after:
+        old, new = new, old
+    both = selection.distinct([*old.candidates, *new.candidates])
+    both[1:] = sorted(both[1:], key=lambda own: _distance(guard, [own]) < least)
+    return old._replace(candidates=both)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,7 +52,7 @@ class Decoder:
         pools = [selection.Pool(*own, self.ranker) for own in zip(guards, beams, strict=True)]
         bonus = self._recovery if recipe.recovery else None
         selection.judge_best(pools, count, self.judge, recipe.detector, bonus)
-        return [Answer(pool.passed[:count], pool.reason, False, pool.rejected) for pool in pools]
+        return [Answer(pool.passed, pool.reason, False, pool.rejected) for pool in pools]
 
     def __call__(self, guards: Sequence[Guard], count: int) -> list[Answer]:
         """Up to `count` paraphrases of each guard's source."""
@@ -52,17 +61,13 @@ class Decoder:
         widths = (recipe.width,) * (2 * count <= recipe.width) + (recipe.retry_width,)
         answers: dict[int, Answer] = {}
 
-        def close(row: int, answer: Answer) -> bool:
-            return _distance(guards[row], answer) < least
+        def enough(row: int) -> bool:
+            best = answers[row].candidates[:count]
+            return sum(_distance(guards[row], [own]) >= least for own in best) == count
 
         for width in widths:
             found = self._attempt([guards[i] for i in rows], count, width) if rows else []
             for i, new in zip(rows, found, strict=True):
-                best, other = answers.get(i, new), new
-                # An answer that was only short of candidates keeps its first, whatever `count` is.
-                if close(i, best) and _distance(guards[i], new) >= _distance(guards[i], best):
-                    best, other = new, best
-                both = selection.distinct([*best.candidates, *other.candidates])
-                answers[i] = best._replace(candidates=both[:count])
-            rows = [i for i in rows if close(i, answers[i]) or len(answers[i].candidates) < count]
-        return [answers[i] for i in range(len(guards))]
+                answers[i] = _merged(guards[i], answers.get(i, new), new, least)
+            rows = [i for i in rows if not enough(i)]
+        return [own._replace(candidates=own.candidates[:count]) for own in answers.values()]
