@@ -8,6 +8,7 @@ PYTHON=${PYTHON:-.venv/bin/python} RL=${RL:-.venv/bin/paraphrase-rl} PEER=${PEER
 MIX=$RUNS/mix
 HELD_OUT=("$DATA"/general/{sentences,valid}.tsv "$DATA"/quora/{valid,test,test-unseen}.tsv
   "$DATA"/qqp/{valid,test}.tsv "$DATA"/intents/{clinc150,snips}-valid.tsv "$DATA/labelled/stsb-valid.tsv")
+DTYPE=${DTYPE:-bfloat16} # Of training and judging. float32 is quicker on a processor without bfloat16.
 mkdir -p "$OUT" "$RUNS/answers"
 
 # Each source is drawn from first (0 takes all), so that the slow judge reads 14,175 pairs.
@@ -54,23 +55,24 @@ pretrain() { run public --config.data.dir="$MIX"; }
 
 refine() {
   run no_rl --config.train.init_from="$RUNS/models/public" --config.data.dir="$RUNS/written" \
-    --config.train.batch_size=32 --config.text.buckets=12,16,21,28,48 --config.dtype=bfloat16
+    --config.train.batch_size=32 --config.text.buckets=12,16,21,28,48 --config.dtype="$DTYPE"
 }
 
 # reinforce NAME FLAG... is RL on plain sentences, from the model above.
 reinforce() {
   run "$1" --config.rl.init_from="$RUNS/models/no_rl" --config.data.sentences="$RUNS/rl.txt" \
-    --config.text.buckets=12,16,22,32 --config.dtype=bfloat16 --config.log.every=10 --config.log.eval_limit=16 "${@:2}"
+    --config.text.buckets=12,16,22,32 --config.dtype="$DTYPE" --config.log.every=10 --config.log.eval_limit=16 "${@:2}"
 }
 
 tune() { reinforce general-generator --config.rl.steps=100; }
 
-# ablate NAME is half as many steps, on short sentences, with one thing changed.
+# ablate NAME is 50 more steps from the ready model, on short sentences, with one thing changed.
 ablate() {
   local meaning=entailment+0.5*similarity+0.5*guards plain=+0.4*plainness kl=+0.1*kl flags
-  local both=$plain$kl
+  local both=$plain$kl seed=0
   case $1 in
     all) flags=(weighting=gradnorm) ;;
+    another_seed) flags=(weighting=gradnorm) seed=1 ;;
     fixed_weights) flags=(weighting=fixed) ;;
     # The best sample is chosen by the sum of the rewards, so they are one objective.
     best_sample) flags=(baseline=best "rewards=$meaning+1*novelty$plain$plain") ;;
@@ -83,8 +85,9 @@ ablate() {
     no_kl) flags=("rewards=$meaning$plain,novelty$plain") ;;
     *) echo "unknown ablation '$1'" >&2 && exit 2 ;;
   esac
-  reinforce "$1" --config.data.sentences="$RUNS/rl-short.txt" --config.text.buckets=16 --config.rl.steps=50 \
-    --config.rl.schedule=constant "${flags[@]/#/--config.rl.}"
+  reinforce "$1" --config.rl.init_from=general-generator --config.data.sentences="$RUNS/rl-short.txt" \
+    --config.seed=$seed --config.text.buckets=16 --config.rl.steps=50 --config.rl.schedule=constant \
+    "${flags[@]/#/--config.rl.}"
 }
 
 # answer NAME FILE FLAG... paraphrases the sentences of FILE, and judges that.
@@ -92,12 +95,16 @@ answer() {
   local json answers=$RUNS/answers/$1.jsonl command="generate --input $(basename "$2") ${*:3}"
   mkdir -p "$(dirname "$answers")" "$(dirname "$OUT/$1")"
   $RL generate --input "$2" --out "$answers" "${@:3}"
-  json=$($PEER -m experiments.usable "$answers" --cache "$RUNS/judged" --dtype bfloat16 --command "${command//$RUNS\//}")
+  json=$($PEER -m experiments.usable "$answers" --cache "$RUNS/judged" --dtype "$DTYPE" --command "${command//$RUNS\//}")
   echo "$json" > "$OUT/$1.json"
 }
 
-# ablated NAME judges a model of `ablate`, or no_rl, on the tuning sentences.
-ablated() { answer "ablations/$1" "$RUNS/tuning.tsv" --model "$RUNS/models/$1" --decode greedy --precision int8; }
+# ablated NAME judges a model of `ablate`, or their `start`, on the tuning sentences.
+ablated() {
+  local model=$RUNS/models/$1
+  [ "$1" != start ] || model=general-generator
+  answer "ablations/$1" "$RUNS/tuning.tsv" --model "$model" --decode greedy --precision int8
+}
 
 # diversity D is a point of the curve.
 diversity() {
@@ -111,7 +118,6 @@ score() {
   case $1 in
     guarded) flags=(-n 3) ;;
     beam) flags=(--decode beam) ;;
-    no_rl-guarded) flags=(--model "$RUNS/models/no_rl") ;;
     no_rl-beam) flags=(--model "$RUNS/models/no_rl" --decode beam) ;;
     flan-t5) flags=(--model google/flan-t5-base --prompt "Paraphrase this sentence: {}" --decode beam) ;;
     *) echo "unknown system '$1'" >&2 && exit 2 ;;

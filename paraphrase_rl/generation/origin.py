@@ -18,26 +18,27 @@ def is_finished_model(source: store.Stored, data: Data) -> bool:
     return not data.train or not (source.path / store.CHECKPOINTS).is_dir()
 
 
+def _refuse(field: str, source: store.Stored, changes: list[str], within: str = "") -> None:
+    if changes := [change for change in changes if change.startswith(within)]:
+        raise UserError(f"config.{field}: {source.path} differs: {'; '.join(changes)}")
+
+
 def open_model(settings: Settings, data: Data) -> store.Stored:
     """The finished model that cross-entropy goes on from."""
     source = store.Stored.open(settings.train.init_from, "generation")
-    changed = workdir.differences(source, settings, data, _FREE)
-    if changed := [change for change in changed if change.startswith("model.")]:
-        raise UserError(f"config.train.init_from: {source.path} differs: {'; '.join(changed)}")
+    _refuse("train.init_from", source, workdir.differences(source, settings, data, _FREE), "model.")
     return source
 
 
 def open_source(settings: Settings, data: Data) -> store.Stored:
     source = store.Stored.open(settings.rl.init_from, "generation")
     changed, archive = workdir.differences(source, settings, data, _FREE), source.checkpoints()
-    if is_finished_model(source, data):
-        changed = [change for change in changed if change.startswith("model.")]
-    elif not changed and not (
+    finished = is_finished_model(source, data)
+    _refuse("rl.init_from", source, changed, "model." if finished else "")
+    if not finished and not (
         archive.steps("train") and (archive.steps("rl") or (source.path / store.WEIGHTS).is_file())
     ):
         raise UserError(f"config.rl.init_from: {source.path} holds no finished pre-training")
-    if changed:
-        raise UserError(f"config.rl.init_from: {source.path} differs: {'; '.join(changed)}")
     return source
 
 

@@ -3,12 +3,13 @@
 B is the batch, S the source length, K the sequences decoded for each source and T their length.
 """
 
+import functools
 from typing import Any, Protocol
 
 import jax
 from jax import Array
 
-from paraphrase_rl.objectives.likelihood import Distribution
+from paraphrase_rl.objectives.likelihood import Distribution, token_log_probs
 from paraphrase_rl.objectives.shortlist import Shortlist
 from paraphrase_rl.text.marks import Marks
 
@@ -62,3 +63,13 @@ class Network(Protocol):
 def teach(policy: Policy, target: Array) -> Readout:
     """The readout [B, T, ...] that predicts target [B, T]."""
     return jax.tree.map(lambda x: x[:, 0], policy.force(target[:, None]))
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def log_likelihoods(
+    network: Network, weights: tuple[Params, Params], source: Array, target: Array
+) -> Array:
+    """log p(target | source) [B], under the frozen and the trained weights."""
+    policy = network.read(*weights, source)
+    distribution = policy.distribution(teach(policy, target))
+    return token_log_probs(distribution, target, network.marks.pad).sum(1)

@@ -1,28 +1,16 @@
 """How readily a model gets back from a paraphrase to its source. What was dropped or changed is
 hard to guess, so this sees faults that a judge of entailment passes."""
 
-import functools
 from collections.abc import Sequence
 
 import jax
 import numpy as np
-from jax import Array
 
-from paraphrase_rl.generation.policy import Network, Params, teach
+from paraphrase_rl.generation.policy import log_likelihoods
 from paraphrase_rl.generation.search import Searcher
-from paraphrase_rl.objectives import likelihood
 from paraphrase_rl.text import batching
 
 _EDGES = (16, 26, 44)
-
-
-@functools.partial(jax.jit, static_argnums=0)
-def _mean_log_probs(
-    network: Network, weights: tuple[Params, Params], source: Array, target: Array
-) -> Array:
-    policy, pad = network.read(*weights, source), network.marks.pad
-    log_probs = likelihood.token_log_probs(policy.distribution(teach(policy, target)), target, pad)
-    return log_probs.sum(1) / (target != pad).sum(1)
 
 
 def recovery(searcher: Searcher, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
@@ -39,5 +27,5 @@ def recovery(searcher: Searcher, pairs: Sequence[tuple[str, str]]) -> np.ndarray
     for rows, length in batching.separate_batches(lengths, (size, size), edges):
         filled = np.where(rows < 0, rows[0], rows)
         batch = given[filled, :length], wanted[filled, :length]
-        scores[filled] = _mean_log_probs(searcher.network, searcher.weights, *batch)
-    return scores
+        scores[filled] = log_likelihoods(searcher.network, searcher.weights, *batch)
+    return scores / (wanted != codec.marks.pad).sum(1)

@@ -145,13 +145,16 @@ def judge_best(
             for pool, block in zip(pools, blocks, strict=True)
             for _, candidate in block
         ]
-        chances = iter(judge(pairs)) if judge else itertools.repeat(1.0)
-        bonuses = iter(bonus(pairs)) if bonus else itertools.repeat(0.0)
+        chances = judge(pairs) if judge else np.ones(len(pairs))
+        gains, sound = weight * chances, chances >= 0.5
+        if bonus and sound.any():
+            gains[sound] += bonus(list(itertools.compress(pairs, sound)))
+        verdicts = zip(gains, sound, strict=True)
         for pool, block in zip(pools, blocks, strict=True):
             del pool.waiting[: len(block)]
-            judged = [(value + next(bonuses), own, next(chances)) for value, own in block]
-            for _, candidate, chance in sorted(judged, key=lambda j: -j[0] - weight * j[2]):
-                if chance >= 0.5:
+            judged = [(value, own, *next(verdicts)) for value, own in block]
+            for _, candidate, _, passes in sorted(judged, key=lambda j: -j[0] - j[2]):
+                if passes:
                     pool.passed.append(candidate)
                 else:
                     pool.rejected.append((candidate.text, "failed the detector"))

@@ -1,18 +1,16 @@
 """What a generator's training reports of its held-out data."""
 
-import functools
+import itertools
 
-import jax
 import numpy as np
 
 from paraphrase_rl.generation.codec import tokenised
-from paraphrase_rl.generation.corpus import Batch, Corpus
+from paraphrase_rl.generation.corpus import Corpus
 from paraphrase_rl.generation.family import Family
 from paraphrase_rl.generation.host_rewards import HostRewards
-from paraphrase_rl.generation.policy import Network, Params, teach
+from paraphrase_rl.generation.policy import Params, log_likelihoods
 from paraphrase_rl.generation.search import Search, Searcher
 from paraphrase_rl.metrics import overlap
-from paraphrase_rl.objectives import likelihood
 from paraphrase_rl.settings import Settings
 from paraphrase_rl.text import batching
 from paraphrase_rl.text.surface import Source
@@ -20,13 +18,6 @@ from paraphrase_rl.training.loop import Validation
 
 _OF_REFERENCES, _OF_SOURCES = ("bleu2", "bleu4", "rouge1", "ibleu"), ("bleu_ori1", "copy_rate")
 _SHOWN = 5
-
-
-@functools.partial(jax.jit, static_argnums=0)
-def _log_likelihood(network: Network, frozen: Params, params: Params, batch: Batch) -> jax.Array:
-    policy = network.read(frozen, params, batch.source)
-    distribution = policy.distribution(teach(policy, batch.target))
-    return likelihood.token_log_probs(distribution, batch.target, network.marks.pad).sum()
 
 
 def _greedy(family: Family, settings: Settings, corpus: Corpus, params: Params) -> list[Source]:
@@ -52,7 +43,10 @@ def of_pairs(family: Family, settings: Settings, corpus: Corpus, params: Params)
     """The loss a token, and the metrics of greedy decoding."""
     network, limit = family.network, family.codec.max_length
     batches = batching.sorted_batches(corpus.lengths, settings.train.batch_size, [limit])
-    total = sum(_log_likelihood(network, family.frozen, params, corpus.batch(*b)) for b in batches)
+    total = sum(
+        log_likelihoods(network, (family.frozen, params), batch.source, batch.target).sum()
+        for batch in itertools.starmap(corpus.batch, batches)
+    )
     loss = -float(total) / int((corpus.target_ids != network.marks.pad).sum())
     outputs = _greedy(family, settings, corpus, params)
     scores, samples = _overlaps(corpus, outputs, (*_OF_REFERENCES, *_OF_SOURCES))
