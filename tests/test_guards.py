@@ -185,6 +185,10 @@ FAULTS = {
 
 FAITHFUL = """
     do sharks have bones | does a shark have any bones
+    Whatever you do, don't forget this. | Don't forget this, no matter what you do.
+    No matter who calls, take a message. | Take a message, whoever calls.
+    Additional openings improve cooling. | Cooling is improved by extra openings.
+    Technical faults delay trains. | Trains are delayed by mechanical faults.
     have groceries delivered today | get groceries delivered today
     please turn the tv off when this ends | when this is over please switch off the tv
     The man, who has left, is due on Monday. | On Monday the man, who has left, is due.

@@ -24,7 +24,8 @@ _OPENERS = english.words(
 _POLITE = english.words("please kindly")
 _NOUN_STARTS = english.DETERMINERS | english.PRONOUNS
 _OBJECT_STARTS = english.ARTICLES | english.POSSESSIVES | english.OBJECTS
-_PREAMBLES = english.SUBORDINATORS | english.PREPOSITIONS | english.TIMES
+_CONCESSIONS = english.words("whatever whichever whoever wherever however regardless")
+_PREAMBLES = english.SUBORDINATORS | english.PREPOSITIONS | english.TIMES | _CONCESSIONS
 _FINITE = AUXILIARIES - {"be", "been", "being"}
 
 
@@ -98,7 +99,8 @@ def _of_sentence(sentence: Sequence[Token]) -> Mood:
         following = (*words, "")[comma + 1]
         relative = following in ("which", "who") and (comma == 1 or bool(ending))
         addresses = comma == 1  # "Tom, sit down."
-        if not relative and (words[0] in _PREAMBLES or addresses or following == "please"):
+        preamble = words[0] in _PREAMBLES or words[:2] == ["no", "matter"]
+        if not relative and (preamble or addresses or following == "please"):
             mood = max(mood, _of_clause(words[comma + 1 :], ending))
     if mood < Mood.COMMAND and not ending and _inverts(words):
         return Mood.QUESTION

@@ -10,7 +10,8 @@ from paraphrase_rl.generation.guards import english, numerals, quantities
 from paraphrase_rl.generation.guards.reading import Kind, Reading, Token
 
 _ORDINARY = regex.compile(
-    r".{3,}(?:ing|ed|ly|[ts]ions?|ments?|ness|ity|ive|ous|ful|less|[ai]ble|ize|ise|ate|[ae]nc[ey])"
+    r".{3,}(?:ing|ed|ly|[ts]ion(?:s|al)?|ical|ments?|ness|ity|ive|ous|ful|less|[ai]ble|i[sz]e|ate"
+    r"|[ae]nc[ey])"
 )
 _AMERICA = english.words("usa america american americans")
 _DERIVING = english.words("s es n ns an ans ian ians ese ish i is")
