@@ -14,6 +14,17 @@ _SYSTEMS = _DEFAULT | {
     "before RL, beam": "no_rl-beam",
     "FLAN-T5-base, beam": "flan-t5",
 }
+_ABLATIONS = {
+    "the start: `general-generator`": "start",
+    "RL, every reward": "all",
+    "the same, another seed": "another_seed",
+    "fixed weights, no GradNorm": "fixed_weights",
+    "best of six samples, no REINFORCE": "best_sample",
+    **{
+        f"without `{reward}`": f"no_{reward}"
+        for reward in ("entailment", "similarity", "guards", "novelty", "plainness", "kl")
+    },
+}
 _DIVERSITIES = ("0", "0.5", "1")
 _PARTS = ("usable", "answered", "meaning", "novelty", "fluency")
 
@@ -30,6 +41,13 @@ def _usable(corner: str, systems: dict[str, str], folder: str = "") -> Grid:
     )
     copy = ["copy the input", "0.0", "100.0", "100.0", "0.0", "100.0", "0.00"]
     return [[corner, *_PARTS, "edit distance"], *rows, copy]
+
+
+def _ablations() -> Grid:
+    read = _load("ablations/read")
+    right = [f"{100 * len(read['right'][n]) / len(read['rows']):.0f}" for n in _ABLATIONS.values()]
+    grid = _usable("%", _ABLATIONS, "ablations/")
+    return [[*row, own] for row, own in zip(grid, ["read as right", *right, "0"], strict=True)]
 
 
 def _domains() -> Grid:
@@ -69,6 +87,7 @@ TABLES: dict[str, Callable[[], Grid]] = {
     "usable-diversity": lambda: _usable(
         "`--diversity`", {d: d for d in _DIVERSITIES}, "diversity/"
     ),
+    "usable-ablations": _ablations,
     "usable-domains": _domains,
     "general-examples": lambda: examples("general/examples"),
     "augmentation": _augmentation,
