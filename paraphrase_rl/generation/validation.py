@@ -43,11 +43,12 @@ def of_pairs(family: Family, settings: Settings, corpus: Corpus, params: Params)
     """The loss a token, and the metrics of greedy decoding."""
     network, limit = family.network, family.codec.max_length
     batches = batching.sorted_batches(corpus.lengths, settings.train.batch_size, [limit])
+    # `float` waits for each batch, so that no two hold their scratch memory at once.
     total = sum(
-        log_likelihoods(network, (family.frozen, params), batch.source, batch.target).sum()
+        float(log_likelihoods(network, (family.frozen, params), batch.source, batch.target).sum())
         for batch in itertools.starmap(corpus.batch, batches)
     )
-    loss = -float(total) / int((corpus.target_ids != network.marks.pad).sum())
+    loss = -total / int((corpus.target_ids != network.marks.pad).sum())
     outputs = _greedy(family, settings, corpus, params)
     scores, samples = _overlaps(corpus, outputs, (*_OF_REFERENCES, *_OF_SOURCES))
     return {"loss": loss, **scores}, samples
